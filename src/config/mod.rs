@@ -1,0 +1,1 @@
+//! Text to a typed config with positions. Goes on after an error.

@@ -1,0 +1,7 @@
+//! The stilt language and its engine. Nothing here does I/O; `docs/architecture.md` is the map.
+
+pub mod check;
+pub mod config;
+pub mod diagnostic;
+pub mod model;
+pub mod number;
