@@ -3,5 +3,7 @@
 pub mod check;
 pub mod config;
 pub mod diagnostic;
+#[cfg(feature = "generate")]
+pub mod generate;
 pub mod model;
 pub mod number;

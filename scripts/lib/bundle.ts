@@ -1,0 +1,130 @@
+// js/ to dist/. The `exports` of package.json name the files that this writes.
+
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
+import { root, run } from './system.mjs';
+import { generatedDir } from './wasm.ts';
+
+export const distDir = join(root, 'dist');
+
+/** For each file of dist/: the module under js/ that it exports, and the one under js/entry/ that gives it the wasm. */
+type Entries = Record<string, { api: string; loader?: string }>;
+
+const FULL: Entries = {
+  index: { api: 'index.ts', loader: 'embedded.ts' },
+  editor: { api: 'editor.ts', loader: 'embedded.ts' },
+  codemirror: { api: 'codemirror.ts', loader: 'embedded.ts' },
+  'workerd-editor': { api: 'editor.ts', loader: 'workerd.ts' },
+  'edge-light-editor': { api: 'editor.ts', loader: 'edge-light.ts' },
+  slim: { api: 'entry/slim.ts' },
+  'slim-editor': { api: 'editor.ts' },
+  'slim-codemirror': { api: 'codemirror.ts' },
+  library: { api: 'generated/library.ts' },
+  testing: { api: 'testing/index.ts' },
+  workflows: { api: 'workflows.ts' },
+  otel: { api: 'otel.ts' },
+};
+
+const EDGE: Entries = {
+  workerd: { api: 'index.ts', loader: 'workerd.ts' },
+  'edge-light': { api: 'index.ts', loader: 'edge-light.ts' },
+};
+
+const COMMON = { absWorkingDir: root, bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' } as const;
+
+export function generateLibrary(): void {
+  const folder = join(root, 'stilts');
+  const files = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => name.endsWith('.yaml')).sort();
+  const sources = Object.fromEntries(
+    files.map((name) => [basename(name, '.yaml'), readFileSync(join(folder, name), 'utf8')]),
+  );
+  const slugs = Object.keys(sources).map((slug) => JSON.stringify(slug));
+  writeFileSync(
+    join(generatedDir, 'library.ts'),
+    `export type LibrarySlug = ${slugs.join(' | ') || 'never'};
+
+/** The built-in strategies: the source of each, by its slug. */
+export const library: Readonly<Record<LibrarySlug, string> & Record<string, string>> = Object.assign(
+  Object.create(null),
+  ${JSON.stringify(sources, null, 2)},
+);
+`,
+  );
+}
+
+/** Bundles `entries` into `outdir` as one graph, around the wasm and bindings in `wasmDir`. */
+async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string): Promise<void> {
+  const plugin: Plugin = {
+    name: 'stilt',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^entry:/ }, ({ path }) => ({ path: path.slice('entry:'.length), namespace: 'entry' }));
+      onLoad({ filter: /./, namespace: 'entry' }, ({ path }) => {
+        const { api, loader } = entries[path] ?? {};
+        const contents = `${loader ? `import './entry/${loader}';` : ''} export * from './${api}';`;
+        return { contents, resolveDir: join(root, 'js') };
+      });
+      onResolve({ filter: /\/generated\/bindings\.js$/ }, () => ({ path: join(wasmDir, 'bindings.js') }));
+      onResolve({ filter: /\/stilt\.wasm\?base64$/ }, () => ({ path: join(wasmDir, 'stilt.wasm') }));
+      onResolve({ filter: /^\.\/stilt\.wasm(\?module)?$/ }, ({ path }) => ({ path, external: true }));
+    },
+  };
+  const present = Object.entries(entries).filter(([, { api }]) => existsSync(join(root, 'js', api)));
+  await build({
+    ...COMMON,
+    entryPoints: Object.fromEntries(present.map(([name]) => [name, `entry:${name}`])),
+    outdir,
+    splitting: true,
+    platform: 'neutral',
+    packages: 'external',
+    loader: { '.wasm': 'base64' },
+    plugins: [plugin],
+  });
+  copyFileSync(join(wasmDir, 'stilt.wasm'), join(outdir, 'stilt.wasm'));
+}
+
+/** The command imports the package by its name, as any user does, and carries its other dependencies inside it. */
+async function bundleCli(): Promise<void> {
+  if (!existsSync(join(root, 'js/cli/main.ts'))) return;
+  const { metafile } = await build({
+    ...COMMON,
+    entryPoints: { cli: 'js/cli/main.ts' },
+    outdir: distDir,
+    chunkNames: 'cli-[name]-[hash]',
+    splitting: true,
+    platform: 'node',
+    external: ['stilt'],
+    // Bundled CommonJS packages require Node's own modules.
+    banner: {
+      js: "import { createRequire as cliRequire } from 'node:module'; const require = cliRequire(import.meta.url);",
+    },
+    metafile: true,
+  } satisfies BuildOptions);
+  writeFileSync(join(distDir, 'cli-licenses.txt'), licenses(metafile));
+}
+
+function licenses({ inputs }: Metafile): string {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+  );
+  return [...folders]
+    .map((folder) => {
+      const { name, version, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+      const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+      return [
+        `${name} ${version} (${license})`,
+        ...files.map((file) => readFileSync(join(root, folder, file), 'utf8')),
+      ].join('\n\n');
+    })
+    .join('\n\n');
+}
+
+export async function bundle(): Promise<void> {
+  mkdirSync(join(distDir, 'edge'), { recursive: true });
+  await bundleLibrary(FULL, generatedDir, distDir);
+  await bundleLibrary(EDGE, join(generatedDir, 'edge'), join(distDir, 'edge'));
+  await bundleCli();
+  run(join(root, 'node_modules/.bin/tsc'), ['--project', 'tsconfig.build.json']);
+  for (const name of ['bindings.d.ts', 'glue.d.ts'])
+    copyFileSync(join(generatedDir, name), join(distDir, 'types/generated', name));
+}

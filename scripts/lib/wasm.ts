@@ -1,0 +1,122 @@
+// The crate to WebAssembly and its bindings, as wasm-pack.toml describes them.
+
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { parse } from 'smol-toml';
+import { announce, cacheDir, hashFiles, probe, root, run } from './system.mjs';
+import { ensureBindgen, ensureRust, targetDir } from './toolchain.ts';
+
+type Build = 'full' | 'edge';
+
+export const settings = parse(readFileSync(join(root, 'wasm-pack.toml'), 'utf8')) as {
+  target: string;
+  'out-dir': string;
+  rustflags: string[];
+  'wasm-opt': string[];
+  builds: Record<Build, string[]>;
+  budget: { 'edge-gzip-kb': number };
+};
+
+export const generatedDir = join(root, settings['out-dir']);
+
+const INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', 'wasm-pack.toml', 'scripts/bindgen', 'scripts/lib/wasm.ts'];
+const KEEP_MS = 7 * 24 * 60 * 60 * 1000;
+const wasmCache = join(cacheDir, 'wasm');
+
+/** Puts the full build in the output folder and the edge build in its `edge`. A quick build serves as both. */
+export function buildWasm(quick: boolean): void {
+  cpSync(cached('full', quick), generatedDir, { recursive: true });
+  cpSync(cached(quick ? 'full' : 'edge', quick), join(generatedDir, 'edge'), { recursive: true });
+}
+
+function cached(build: Build, quick: boolean): string {
+  const profile = quick ? 'quick' : 'release';
+  const entry = join(wasmCache, `${build}-${profile}-${hashFiles(INPUTS)}`);
+  if (existsSync(entry)) return entry;
+
+  announce(`Compiling the ${build} wasm (${profile})`);
+  const compiled = compile(build, profile);
+  mkdirSync(wasmCache, { recursive: true });
+  pruneCache();
+  const draft = mkdtempSync(`${entry}-`);
+  bind(compiled, draft);
+  if (!quick) {
+    const wasm = join(draft, 'stilt.wasm');
+    run(join(root, 'node_modules/.bin/wasm-opt'), [wasm, ...settings['wasm-opt'], '-o', wasm]);
+  }
+  // Another checkout may have finished the same build meanwhile.
+  if (existsSync(entry)) rmSync(draft, { recursive: true });
+  else renameSync(draft, entry);
+  return entry;
+}
+
+function pruneCache(): void {
+  for (const name of readdirSync(wasmCache)) {
+    const entry = join(wasmCache, name);
+    if (Date.now() - statSync(entry).mtimeMs > KEEP_MS) rmSync(entry, { recursive: true, force: true });
+  }
+}
+
+function compile(build: Build, profile: string): string {
+  ensureRust(settings.target);
+  // Panic messages name source files, and must not name this machine's folders.
+  const flags = [
+    `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), '.cargo')}=cargo`,
+    `--remap-path-prefix=${probe('rustc', ['--print', 'sysroot'])}=rust`,
+    ...settings.rustflags,
+  ];
+  const output = ['--target', settings.target, '--profile', profile, '--target-dir', targetDir];
+  // Cargo skips link-time optimisation when it also makes the rlib.
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...output, ...settings.builds[build]], {
+    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
+  });
+  return join(targetDir, settings.target, profile, 'stilt.wasm');
+}
+
+/**
+ * wasm-bindgen's glue keeps its one instance in module variables. Wrapped in a function, each instance has its own, so
+ * that after a trap the old instance's closures and finalizers cannot reach the new one's memory.
+ */
+function bind(compiled: string, folder: string): void {
+  run(ensureBindgen(hashFiles(['scripts/bindgen'])), [compiled, folder]);
+  const { outputFiles } = buildSync({
+    stdin: { contents: "export * from './stilt.js'", resolveDir: folder },
+    absWorkingDir: folder,
+    bundle: true,
+    format: 'iife',
+    globalName: 'glue',
+    write: false,
+  });
+  writeFileSync(
+    join(folder, 'bindings.js'),
+    `export function instantiate(module) {
+${outputFiles[0]?.text}
+const { initSync, ...bindings } = glue;
+return { ...bindings, memory: initSync({ module }).memory };
+}
+`,
+  );
+  writeFileSync(
+    join(folder, 'bindings.d.ts'),
+    `export type * from './glue.js';
+export type Bindings = Omit<typeof import('./glue.js'), 'default' | 'initSync'> & { memory: WebAssembly.Memory };
+export function instantiate(module: WebAssembly.Module): Bindings;
+`,
+  );
+  renameSync(join(folder, 'stilt.d.ts'), join(folder, 'glue.d.ts'));
+  renameSync(join(folder, 'stilt_bg.wasm'), join(folder, 'stilt.wasm'));
+  for (const unused of ['stilt.js', 'stilt_bg.wasm.d.ts']) rmSync(join(folder, unused));
+}
