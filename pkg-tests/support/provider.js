@@ -1,0 +1,86 @@
+// An OpenAI-compatible provider on loopback, with scriptable faults.
+
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+
+export const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+
+const CORS = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*, authorization' };
+
+/**
+ * `reply({ prompt, body, headers, url, signal })` may be async, and gives one of:
+ * - a string: the model's text, as JSON or as events, whichever the request asked for;
+ * - `{ text, finishReason, fault }`, where `fault` is `reset` (the connection drops), `stall` (no reply ever) or `cut`
+ *   (the body ends half way);
+ * - `{ status, headers, body }`: sent as it is, with an object as JSON.
+ * `prompt` is the last message's content, and `signal` aborts when the connection closes.
+ */
+export async function startProvider(reply) {
+  const calls = [];
+  const open = new Set();
+  const server = createServer(async (request, response) => {
+    for (const [name, value] of Object.entries(CORS)) response.setHeader(name, value);
+    if (request.method === 'OPTIONS') return response.writeHead(204).end();
+
+    const closed = new AbortController();
+    response.on('close', () => closed.abort());
+    const body = await json(request).catch(() => undefined);
+    if (closed.signal.aborted) return;
+    if (!body?.messages) return response.writeHead(400).end();
+    const { headers, url } = request;
+    const call = { prompt: body.messages.at(-1).content, body, headers, url, signal: closed.signal };
+    calls.push(call);
+    open.add(call);
+    response.on('close', () => open.delete(call));
+    const answer = await reply(call);
+    send(response, body, typeof answer === 'string' ? { text: answer } : answer);
+  });
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+
+  const close = () => server.close().closeAllConnections();
+  return {
+    baseURL: `http://127.0.0.1:${server.address().port}/v1`,
+    calls,
+    /** The calls that are neither answered nor given up. */
+    open,
+    close,
+    [Symbol.dispose]: close,
+  };
+}
+
+function send(response, request, { text = '', finishReason = 'stop', fault, status, headers, body }) {
+  if (fault === 'stall') return;
+  if (fault === 'reset') return response.socket?.resetAndDestroy();
+  if (status) {
+    response.writeHead(status, { 'content-type': 'application/json', ...headers });
+    return response.end(
+      typeof body === 'string' ? body : JSON.stringify(body ?? { error: { message: 'Scripted fault' } }),
+    );
+  }
+  response.writeHead(200, { 'content-type': request.stream ? 'text/event-stream' : 'application/json' });
+  const parts = (request.stream ? events : completion)(request, text, finishReason);
+  for (const part of fault === 'cut' ? parts.slice(0, Math.floor((parts.length - 1) / 2) || 1) : parts)
+    response.write(part);
+  response.end();
+}
+
+const envelope = (object, { model }) => ({ id: 'chatcmpl-loopback', object, created: 1, model });
+
+function completion(request, content, finish_reason) {
+  const choices = [{ index: 0, message: { role: 'assistant', content, refusal: null }, logprobs: null, finish_reason }];
+  const text = JSON.stringify({ ...envelope('chat.completion', request), choices, usage: USAGE });
+  return [text.slice(0, 40), text.slice(40)];
+}
+
+function events(request, text, finishReason) {
+  const event = (fields) => `data: ${JSON.stringify({ ...envelope('chat.completion.chunk', request), ...fields })}\n\n`;
+  const chunk = (delta, finish_reason = null) => event({ choices: [{ index: 0, delta, finish_reason }] });
+  return [
+    chunk({ role: 'assistant', content: '' }),
+    ...text.split(/(?= )/).map((content) => chunk({ content })),
+    chunk({}, finishReason),
+    ...(request.stream_options?.include_usage ? [event({ choices: [], usage: USAGE })] : []),
+    'data: [DONE]\n\n',
+  ];
+}
