@@ -1,14 +1,60 @@
 //! References and lints, as diagnostics with fixes; yields the checked stilt.
+//!
+//! After a mistake the checker goes on with what the author most likely meant, or with a stand-in, so that one mistake
+//! gives one diagnostic. A stilt with stand-ins never leaves this crate.
 
+mod checker;
+mod conditions;
+mod fields;
+mod keys;
+mod knobs;
+mod outputs;
+mod params;
+mod picks;
+mod references;
+mod sources;
+mod steps;
+mod templates;
+mod top;
+mod values;
+
+pub(crate) use checker::Checker;
+
+use crate::config::report::Report;
+use crate::config::{self, ConfigLimits};
 use crate::diagnostic::Diagnostic;
 use crate::model::Stilt;
 
 /// Every problem in `source`, in the order of the text.
 pub fn validate(source: &str) -> Vec<Diagnostic> {
-    unimplemented!("{source}")
+    validate_within(source, &ConfigLimits::default())
 }
 
 /// The checked stilt or, if there is any error, every diagnostic.
 pub fn compile(source: &str) -> Result<Stilt, Vec<Diagnostic>> {
-    unimplemented!("{source}")
+    compile_within(source, &ConfigLimits::default())
+}
+
+/// [`validate`] with other limits on size.
+pub fn validate_within(source: &str, limits: &ConfigLimits) -> Vec<Diagnostic> {
+    check(source, limits, true).err().unwrap_or_default()
+}
+
+/// [`compile`] with other limits on size.
+pub fn compile_within(source: &str, limits: &ConfigLimits) -> Result<Stilt, Vec<Diagnostic>> {
+    check(source, limits, false)
+}
+
+fn check(source: &str, limits: &ConfigLimits, always_lint: bool) -> Result<Stilt, Vec<Diagnostic>> {
+    let mut report = Report::new(source);
+    let Some(root) = config::read(limits, &mut report) else { return Err(report.into_diagnostics()) };
+    let mut checker = Checker::new(report);
+    let stilt = checker.stilt(&root, limits);
+    if let Some(stilt) = stilt {
+        if !always_lint && !checker.report.has_errors() {
+            return Ok(stilt);
+        }
+        // LINT
+    }
+    Err(checker.report.into_diagnostics())
 }

@@ -1,1 +1,42 @@
-//! Text to a typed config with positions. Goes on after an error.
+//! Text to a tree with positions, which goes on after an error, and the table of the language's keys.
+//! Positions are byte offsets until a [`Report`](report::Report) turns them into diagnostics.
+
+pub mod grammar;
+pub(crate) mod names;
+pub(crate) mod offsets;
+mod parse;
+mod repair;
+pub(crate) mod report;
+pub(crate) mod text;
+pub(crate) mod tree;
+
+pub(crate) use repair::{NEEDS_QUOTES, read};
+use report::Code;
+
+/// How large a config may be, after its aliases are expanded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ConfigLimits {
+    pub bytes: usize,
+    /// Levels of nesting. Anything above 200 counts as 200, which is what the stack is known to hold.
+    pub depth: usize,
+    pub steps: usize,
+}
+
+impl Default for ConfigLimits {
+    fn default() -> Self {
+        Self { bytes: 1 << 20, depth: 64, steps: 1000 }
+    }
+}
+
+/// The config is larger than the limits allow.
+///
+/// By default a stilt may have 1 MiB of text, 64 levels of nesting and 1,000 steps. Each alias counts as the text that
+/// it stands for, so a short file cannot expand into a huge one. The host can change these through `limits`.
+pub(crate) const TOO_LARGE: &Code = &Code::error("too_large");
+
+/// The value of a YAML or JSON text as the stilt reader sees it, if the text is well formed.
+pub fn to_json(source: &str) -> Option<serde_json::Value> {
+    let mut report = report::Report::new(source);
+    let root = read(&ConfigLimits::default(), &mut report)?;
+    (!report.has_errors()).then(|| root.to_json())
+}

@@ -1,0 +1,115 @@
+//! The checker's state, including where everything is written, which lints and editors need.
+
+use super::keys::Object;
+use crate::config::names::{Names, Speller};
+use crate::config::report::Report;
+use crate::config::text::{Span, Text};
+use crate::config::tree::Node;
+use crate::model::{FieldIndex, KnobIndex, Phase, StepIndex, StepType};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Symbol {
+    Step(StepIndex),
+    Knob(KnobIndex),
+    Field(StepIndex, FieldIndex),
+}
+
+/// A place that defines or uses a name.
+#[derive(Clone, Copy)]
+pub struct Mention<'a> {
+    pub symbol: Symbol,
+    /// The scalar that is, or holds, the name.
+    pub node: &'a Node<'a>,
+    /// Where in the scalar, if the name is only a part of it.
+    pub part: Option<Span>,
+    pub defines: bool,
+}
+
+pub struct StepSyntax<'a> {
+    pub object: Object<'a>,
+    /// `None` if it is misspelt beyond recognition, as with `phase`.
+    pub kind: Option<StepType>,
+    pub phase: Option<Phase>,
+    pub fields: Vec<Object<'a>>,
+    pub field_names: Names<'a>,
+}
+
+/// Where a source of an `ingest` or `multi_ingest` field is written.
+pub struct SourceSyntax<'a> {
+    pub reader: StepIndex,
+    pub field: FieldIndex,
+    /// Its place among the field's sources.
+    pub place: usize,
+    pub node: &'a Node<'a>,
+    pub node_ref: Option<&'a Node<'a>>,
+}
+
+/// Text in braces that stays as it is, in case it was meant as a placeholder.
+pub struct LiteralBraces<'a> {
+    pub step: StepIndex,
+    pub node: &'a Node<'a>,
+    /// With its braces.
+    pub text: &'a str,
+    pub span: Option<Span>,
+    pub has_output: bool,
+}
+
+pub struct Checker<'a> {
+    pub report: Report<'a>,
+    pub text: Text<'a>,
+    pub speller: Speller,
+    pub top: Option<Object<'a>>,
+    /// In the order in which they run, as `steps` is.
+    pub step_ids: Names<'a>,
+    pub steps: Vec<StepSyntax<'a>>,
+    pub knob_ids: Names<'a>,
+    /// A step or a knob could not be read, so a name that seems unknown may be its.
+    pub has_nameless_step: bool,
+    pub has_nameless_knob: bool,
+    pub mentions: Vec<Mention<'a>>,
+    /// Knobs that a misspelt name was taken for.
+    pub guessed_knobs: Vec<KnobIndex>,
+    pub sources: Vec<SourceSyntax<'a>>,
+    pub literal_braces: Vec<LiteralBraces<'a>>,
+    /// Keys found at the wrong level, and the findings that miss a key. See `withdraw_echoes`.
+    pub stray_keys: Names<'a>,
+    pub missing_keys: Vec<(usize, &'static str)>,
+    pub large_patterns: usize,
+    pub has_loops: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(report: Report<'a>) -> Self {
+        Self {
+            text: report.text,
+            speller: Speller::default(),
+            top: None,
+            step_ids: Names::default(),
+            steps: Vec::new(),
+            knob_ids: Names::default(),
+            has_nameless_step: report.has_gaps,
+            has_nameless_knob: report.has_gaps,
+            mentions: Vec::new(),
+            guessed_knobs: Vec::new(),
+            sources: Vec::new(),
+            literal_braces: Vec::new(),
+            stray_keys: Names::default(),
+            missing_keys: Vec::new(),
+            large_patterns: 0,
+            has_loops: false,
+            report,
+        }
+    }
+
+    pub fn define(&mut self, symbol: Symbol, node: &'a Node<'a>) {
+        self.mentions.push(Mention { symbol, node, part: None, defines: true });
+    }
+
+    pub fn mention(&mut self, symbol: Symbol, node: &'a Node<'a>, part: Option<Span>) {
+        self.mentions.push(Mention { symbol, node, part, defines: false });
+    }
+
+    pub fn step_id(&self, step: StepIndex) -> &'a str {
+        self.step_ids.all()[step]
+    }
+}

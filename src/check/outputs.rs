@@ -1,0 +1,101 @@
+//! What happens to a node's text: `split`, `extract`, `keep` and `recursion`.
+
+use super::Checker;
+use super::values::INVALID_VALUE;
+use crate::config::grammar;
+use crate::config::tree::{Node, Style};
+use crate::model::{Extract, Keep, Recursion, Split, SplitBy};
+use crate::number;
+
+impl<'a> Checker<'a> {
+    pub fn split(&mut self, node: Option<&'a Node<'a>>) -> Option<Split> {
+        let object = self.object(node?, &grammar::SPLIT)?;
+        let max = self.count(object.get("max"), 1);
+        Some(Split { by: self.split_by(object.get("by")?)?, max: max? })
+    }
+
+    fn split_by(&mut self, node: &'a Node<'a>) -> Option<SplitBy> {
+        if !node.is_map() {
+            let word = self.word_or(node, &grammar::SPLIT_WORD, ", `{ separator: TEXT }` or `{ chars: COUNT }`")?;
+            return Some(if word == "json" { SplitBy::Json } else { SplitBy::Lines });
+        }
+        let object = self.object(node, &grammar::SPLIT_BY)?;
+        let (key, value) = self.alternative(&object)?;
+        if key == "chars" {
+            return self.count(Some(value), 1).map(SplitBy::Chars);
+        }
+        let separator = self.string(value)?;
+        if separator.is_empty() {
+            self.report.add(INVALID_VALUE, value.span, "a separator cannot be empty", &[]);
+        }
+        Some(SplitBy::Separator(separator.into()))
+    }
+
+    pub fn extract(&mut self, node: Option<&'a Node<'a>>) -> Option<Extract> {
+        let node = node?;
+        if node.is_list() && node.style == Style::Flow {
+            self.unwrapped(node, "choice");
+            return Some(Extract::Choice(self.names(node)));
+        }
+        if !node.is_map() {
+            let others = ", or a mapping with `choice`, `tag`, `pattern` or `json`";
+            return self.word_or(node, &grammar::EXTRACT_WORD, others).map(|_| Extract::Number);
+        }
+        let object = self.object(node, &grammar::EXTRACT)?;
+        match self.alternative(&object)? {
+            ("choice", list) => Some(Extract::Choice(self.names(list))),
+            ("pattern", pattern) => self.pattern(pattern).map(Extract::Pattern),
+            ("tag", tag) => self.tag(tag).map(Extract::Tag),
+            (_, pointer) => self.pointer(pointer).map(Extract::Json),
+        }
+    }
+
+    fn tag(&mut self, node: &'a Node<'a>) -> Option<String> {
+        let written = self.name(node)?;
+        let name = written.trim_matches(['<', '>', '/', ' ']);
+        let is_name = !name.is_empty() && !name.contains(['<', '>', '\n']);
+        if name != written || !is_name {
+            let finding =
+                self.report.add(INVALID_VALUE, node.span, "write the tag's bare name, with no angle brackets", &[]);
+            if is_name {
+                finding.fix_by_writing(name, self.text.rewrite(node, name)).mended();
+            }
+        }
+        Some(name.into())
+    }
+
+    fn pointer(&mut self, node: &'a Node<'a>) -> Option<String> {
+        let written = self.scalar(node, "a JSON Pointer")?;
+        if !written.is_empty() && !written.starts_with('/') {
+            let mut meant = String::new();
+            for key in written.split(['$', '.', '[', ']']).filter(|key| !key.is_empty()) {
+                meant.extend(["/", key]);
+            }
+            self.report
+                .add(INVALID_VALUE, node.span, "% is not a JSON Pointer, which has a `/` before each key", &[written])
+                .fix_by_writing(&meant, self.text.rewrite(node, &meant))
+                .mended();
+        }
+        Some(written.into())
+    }
+
+    pub fn keep(&mut self, node: Option<&'a Node<'a>>) -> Option<Keep> {
+        let node = node?;
+        let top = if node.is_map() {
+            self.object(node, &grammar::KEEP)?.get("top")
+        } else if node.text().and_then(number::parse).is_some() {
+            self.unwrapped(node, "top");
+            Some(node)
+        } else {
+            return self.word_or(node, &grammar::KEEP_WORD, " or `{ top: COUNT }`").map(|_| Keep::Majority);
+        };
+        self.count(top, 1).map(Keep::Top)
+    }
+
+    pub fn recursion(&mut self, node: Option<&'a Node<'a>>) -> Option<Recursion> {
+        let object = self.object(node?, &grammar::RECURSION)?;
+        let only_if = self.test(object.get("if"));
+        let skip_at_max_depth = self.word(object.get("atMaxDepth"), &grammar::AT_MAX_DEPTH) == Some("skip");
+        Some(Recursion { max_depth: self.count(object.get("maxDepth"), 0)?, only_if, skip_at_max_depth })
+    }
+}

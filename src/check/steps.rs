@@ -1,0 +1,205 @@
+//! Steps: first their ids and order, so that any step can name any other, and then their contents.
+
+use super::Checker;
+use super::checker::{StepSyntax, Symbol};
+use super::keys::{MISPLACED_KEY, Object, head};
+use super::references::DUPLICATE_NAME;
+use crate::config::names::Names;
+use crate::config::tree::Node;
+use crate::config::{ConfigLimits, TOO_LARGE, grammar};
+use crate::model::{Count, ModelRef, Nodes, OnError, Parent, Phase, Step, StepIndex, StepType, When};
+use crate::number;
+
+impl<'a> Checker<'a> {
+    /// Gives `None` if there are too many to go on.
+    pub fn declare_steps(&mut self, list: Option<&'a Node<'a>>, limits: &ConfigLimits) -> Option<()> {
+        let items = list.map_or(&[][..], |list| if list.is_list() { self.some(list) } else { self.list(list) });
+        if let Some(extra) = items.get(limits.steps) {
+            let (span, limit) = (extra.alias.unwrap_or(head(extra)), number::print(limits.steps as f64));
+            self.report.add(TOO_LARGE, span, "the stilt is over the limit of @ steps", &[&limit]);
+            return None;
+        }
+        self.has_nameless_step |= items.is_empty();
+        let mut ids = Names::default();
+        let mut phases = [Vec::new(), Vec::new(), Vec::new()];
+        for item in items {
+            let Some(object) = self.object(item, &grammar::STEP) else {
+                self.has_nameless_step = true;
+                continue;
+            };
+            let node = object.get("id");
+            let id = node.and_then(|id| self.name(id));
+            self.has_nameless_step |= id.is_none();
+            if let (Some(id), Some(node)) = (id, node)
+                && !ids.add(id)
+            {
+                self.report.add(DUPLICATE_NAME, item.alias.unwrap_or(node.span), "there is already a step %", &[id]);
+            }
+            let phase = object.get("phase").map_or(Some("loop"), |word| self.word(Some(word), &grammar::PHASE));
+            let phase = phase.map(|word| match word {
+                "before" => Phase::Before,
+                "after" => Phase::After,
+                _ => Phase::Loop,
+            });
+            let kind = self.step_type(&object);
+            let step = StepSyntax { object, kind, phase, fields: Vec::new(), field_names: Names::default() };
+            phases[phase.unwrap_or(Phase::Loop) as usize].push((id, step));
+        }
+        for phase in phases {
+            for (id, step) in phase {
+                if let Some(node) = id.and(step.object.get("id")) {
+                    self.define(Symbol::Step(self.steps.len()), node);
+                }
+                self.step_ids.add(id.unwrap_or_default());
+                self.steps.push(step);
+            }
+        }
+        Some(())
+    }
+
+    fn step_type(&mut self, step: &Object<'a>) -> Option<StepType> {
+        let has = |key| step.get(key).is_some();
+        let word = match step.get("type") {
+            Some(word) => self.word(Some(word), &grammar::STEP_TYPE)?,
+            None if has("systemPrompt") => "normal",
+            None if has("function") => {
+                self.require(step, "type", Some("function"));
+                "function"
+            }
+            None if has("template") && !has("fields") => {
+                self.require(step, "type", Some("template"));
+                "template"
+            }
+            None => "normal",
+        };
+        Some(match word {
+            "sequential" => StepType::Sequential,
+            "template" => StepType::Template,
+            "function" => StepType::Function,
+            _ => StepType::Normal,
+        })
+    }
+
+    pub fn read_steps(&mut self) -> Vec<Step> {
+        let mut steps = Vec::with_capacity(self.steps.len());
+        for index in 0..self.steps.len() {
+            steps.push(self.read_step(index));
+        }
+        self.default_node_refs(&mut steps);
+        self.assign_picks(&mut steps);
+        steps
+    }
+
+    fn read_step(&mut self, index: StepIndex) -> Step {
+        let StepSyntax { kind, phase, ref object, .. } = self.steps[index];
+        let object = &object.clone();
+        self.keys_of_type(object, kind);
+        if phase.is_some_and(|phase| phase != Phase::Loop) {
+            self.forbid(object, &["stopIf"], "% ends the looping, so it belongs on a step of the `loop` phase");
+        }
+        let id = self.step_id(index);
+        let fields = self.fields(index, object.get_filled("fields"));
+        let has_output = kind != Some(StepType::Template);
+        Step {
+            id: id.into(),
+            name: self.label(object, "name").unwrap_or_else(|| id.into()),
+            kind: kind.unwrap_or(StepType::Normal),
+            phase: phase.unwrap_or(Phase::Loop),
+            nodes: self.nodes(index, object.get("nodes")).unwrap_or(Nodes::Count(Count::Fixed(1))),
+            fields,
+            system_prompts: self.system_prompts(index, object.get("systemPrompt")),
+            template: object.get("template").map(|node| self.template(index, node, has_output)),
+            function: object.get("function").and_then(|node| self.name(node)).map(String::from),
+            models: self.models(object.get("model")),
+            params: self.params(object.get_filled("params")),
+            history: self.flag(object.get("history")),
+            when: self.when(index, object.get("when")),
+            on_error: match self.word(object.get("onError"), &grammar::ON_ERROR) {
+                Some("prune") => OnError::Prune,
+                Some("skip") => OnError::Skip,
+                _ => OnError::Fail,
+            },
+            split: self.split(object.get("split")),
+            extract: self.extract(object.get("extract")),
+            continue_if: self.test(object.get("continueIf")),
+            keep: self.keep(object.get("keep")),
+            stop_if: self.stop_if(object.get("stopIf")),
+            recursion: self.recursion(object.get("recursion")),
+            picks: None,
+        }
+    }
+
+    fn keys_of_type(&mut self, step: &Object<'a>, kind: Option<StepType>) {
+        let Some(kind) = kind else { return };
+        if kind != StepType::Function {
+            self.forbid(step, &["function"], "% is for a step of `type: function`");
+        }
+        let needed = match kind {
+            StepType::Template => "template",
+            StepType::Function => "function",
+            StepType::Normal | StepType::Sequential => {
+                if step.get("systemPrompt").is_none()
+                    && step.get_filled("fields").is_none_or(|list| list.one_or_many().is_empty())
+                {
+                    self.missing(
+                        step,
+                        "systemPrompt",
+                        "this step has nothing to send: it needs `systemPrompt` or `fields`",
+                        &[],
+                    );
+                }
+                return;
+            }
+        };
+        const NO_CALL: &str = "% has no effect on a step that calls no model";
+        self.forbid(step, &["model", "params", "history"], NO_CALL);
+        match step.entry("systemPrompt") {
+            Some(prompt) if kind == StepType::Template && step.get(needed).is_none() => {
+                self.report
+                    .add(MISPLACED_KEY, prompt.key.span, NO_CALL, &["systemPrompt"])
+                    .fix_by_writing(needed, self.text.rewrite(&prompt.key, needed));
+            }
+            _ => {
+                self.forbid(step, &["systemPrompt"], NO_CALL);
+                self.require(step, needed, None);
+            }
+        }
+    }
+
+    fn nodes(&mut self, reader: StepIndex, node: Option<&'a Node<'a>>) -> Option<Nodes> {
+        if !node?.is_map() {
+            return self.count(node, 1).map(Nodes::Count);
+        }
+        let object = self.object(node?, &grammar::CHILDREN)?;
+        let each = self.count(object.get("each"), 1).unwrap_or(Count::Fixed(1));
+        let mut parents = Vec::new();
+        for item in self.some(object.get("from")?) {
+            let (link, object) = self.link(reader, item, &grammar::PARENT, false);
+            let survivors_only = self.flag(object.and_then(|object| object.get("pruned"))).unwrap_or(true);
+            parents.extend(link.map(|(step, loop_ref)| Parent { step, loop_ref, survivors_only }));
+        }
+        (!parents.is_empty()).then_some(Nodes::From { parents, each })
+    }
+
+    fn when(&mut self, reader: StepIndex, node: Option<&'a Node<'a>>) -> Option<When> {
+        let node = node?;
+        if !node.is_map() {
+            self.object(node, &grammar::WHEN)?;
+        }
+        let (link, object) = self.link(reader, node, &grammar::WHEN, false);
+        let test = self.test(object?.get("is"))?;
+        link.map(|(step, loop_ref)| When { step, loop_ref, test })
+    }
+
+    fn models(&mut self, node: Option<&'a Node<'a>>) -> Vec<ModelRef> {
+        let mut models = Vec::new();
+        for item in node.map_or(&[][..], |node| self.some(node)) {
+            let Some(name) = self.name(item) else { continue };
+            models.extend(match name.strip_prefix("input.") {
+                Some(input) => self.input_name(item, input).map(ModelRef::Input),
+                None => Some(ModelRef::Named(name.into())),
+            });
+        }
+        models
+    }
+}
