@@ -1,13 +1,47 @@
 //! The text of the committed files that are generated from the Rust types.
 
-use ts_rs::{Config, TS};
+use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, Fix, Severity, TextEdit};
+use ts_rs::{Config, TS, TypeVisitor};
+
+use crate::request::Limit;
+use crate::{diagnostic, engine, error, openai, plan};
+
+/// Collects the declaration of each type that it is shown, and of those that they use.
+struct Declarations {
+    config: Config,
+    by_name: BTreeMap<String, String>,
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_some() && !self.by_name.contains_key(&T::ident(&self.config)) {
+            let declaration = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+            self.by_name.insert(T::ident(&self.config), declaration);
+            T::visit_dependencies(self);
+        }
+    }
+}
 
 /// `js/generated/types.ts`.
 pub fn typescript() -> String {
-    let config = Config::default();
-    let types = [Severity::decl(&config), TextEdit::decl(&config), Fix::decl(&config), Diagnostic::decl(&config)];
-    let exports: Vec<String> = types.iter().map(|declaration| format!("export {declaration}\n")).collect();
-    format!("// Generated from the Rust types by `npm run generate`.\n\n{}", exports.join("\n"))
+    let mut types = Declarations { config: Config::default().with_large_int("number"), by_name: BTreeMap::new() };
+    types.visit::<diagnostic::Diagnostic>();
+    types.visit::<error::Failure>();
+    types.visit::<plan::StiltInfo>();
+    types.visit::<engine::Event>();
+    types.visit::<engine::NodePlace>();
+    types.visit::<engine::PreviewEntry>();
+    types.visit::<engine::RunSummary>();
+    types.visit::<engine::Trace>();
+    types.visit::<openai::catalog::Description>();
+    types.visit::<openai::server::ErrorReply>();
+
+    let limits: String =
+        Limit::DOCUMENTED.iter().map(|(name, meaning)| format!("/** {meaning} */\n{name}?: number,\n")).collect();
+    let declarations: Vec<String> = types.by_name.into_values().collect();
+    format!(
+        "// Generated from the Rust types by `npm run generate`.\n\nimport type {{ ChatMessage }} from '../options.ts';\n\n{}\nexport type Limits = {{\n{limits}}};\n",
+        declarations.join("\n")
+    )
 }

@@ -3,7 +3,18 @@
 pub mod check;
 pub mod config;
 pub mod diagnostic;
+pub mod engine;
+pub mod error;
 #[cfg(feature = "generate")]
 pub mod generate;
+pub mod json;
 pub mod model;
 pub mod number;
+pub mod openai;
+pub mod plan;
+pub mod prompt;
+pub mod reading;
+pub mod request;
+pub mod text;
+#[cfg(target_arch = "wasm32")]
+mod wasm;

@@ -6,7 +6,7 @@ pub fn print(value: f64) -> String {
         return (value as i64).to_string();
     }
     // serde_json's float printer is in the module anyway; the standard library's would add a second one.
-    let shortest = serde_json::Value::from(value.abs()).to_string();
+    let shortest = crate::json::write(&value.abs());
     let (mantissa, exponent) = shortest.split_once('e').unwrap_or((&shortest, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let padded = [whole, fraction].concat();

@@ -1,14 +1,50 @@
 // Generated from the Rust types by `npm run generate`.
 
-export type Severity = "error" | "warning" | "hint";
+import type { ChatMessage } from '../options.ts';
 
-export type TextEdit = { from: number, to: number, insert: string, };
+export type Bounds = { min: number, max: number, };
 
-export type Fix = { title: string, 
+export type CallInfo = { 
 /**
- * In the order of the text and never overlapping; all offsets refer to the text before any edit.
+ * The same for the same request at the same place, in every run and every attempt.
  */
-edits: Array<TextEdit>, };
+key: string, 
+/**
+ * From 1.
+ */
+attempt: number, provider: string, model: string, 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, };
+
+/**
+ * A call that finished.
+ */
+export type CallRecord = { 
+/**
+ * The node's id, `#`, and a hash of the request.
+ */
+key: string, output: string, reasoning?: string, finishReason: FinishReason, };
+
+export type CompletionTokensDetails = { reasoning_tokens: number, };
+
+/**
+ * A number, or the id of the knob that gives it.
+ */
+export type CountInfo = number | string;
 
 export type Diagnostic = { severity: Severity, 
 /**
@@ -27,3 +63,409 @@ line: number,
  * Counted from 1.
  */
 column: number, };
+
+export type Edge = { from: string, to: string, kind: EdgeKind, 
+/**
+ * It reaches back to another loop than the reader's own.
+ */
+acrossLoops: boolean, };
+
+export type EdgeKind = "field" | "nodes" | "when" | "pick";
+
+export type ErrorCode = "invalid_config" | "invalid_request" | "target_not_allowed" | "all_pruned" | "no_answer" | "provider_error" | "function_error" | "limit_exceeded" | "timeout" | "aborted" | "wasm_unavailable" | "internal";
+
+/**
+ * A failure, as the caller is told of it.
+ */
+export type ErrorReply = { status: number, body: string, };
+
+export type Estimate = { 
+/**
+ * No run that succeeds makes fewer than `min`, and none makes more than `max`, which counts re-asks but not retries.
+ */
+calls: Bounds, 
+/**
+ * The calls of a run in which every step and loop runs, nothing is pruned but by `keep`, and nothing is asked twice.
+ */
+plannedCalls: number, 
+/**
+ * The longest chain of calls that wait for each other in such a run.
+ */
+criticalPath: number, loops: number, 
+/**
+ * The deepest that it can recurse.
+ */
+depth: number, 
+/**
+ * The most nodes that it can have.
+ */
+nodes: number, };
+
+/**
+ * The data of a `StiltError`.
+ */
+export type Failure = { code: ErrorCode, message: string, 
+/**
+ * The part of the request that is at fault. With it, the message is fit to show to the caller.
+ */
+param?: string, 
+/**
+ * The key in `limits` that was passed.
+ */
+limit?: string, stepId?: string, loop?: number, node?: number, depth?: number, 
+/**
+ * The provider's HTTP status.
+ */
+status?: number, 
+/**
+ * The provider's own code for the error.
+ */
+providerCode?: string, };
+
+export type FinishReason = "stop" | "length" | "content_filter";
+
+export type Fix = { title: string, 
+/**
+ * In the order of the text and never overlapping; all offsets refer to the text before any edit.
+ */
+edits: Array<TextEdit>, };
+
+export type InputInfo = { name: string, optional: boolean, };
+
+export type Knob = { 
+/**
+ * The key under `knobs`, by which callers set it.
+ */
+id: string, 
+/**
+ * The label for people; defaults to the key.
+ */
+name: string, type: KnobType, 
+/**
+ * Always a value that the knob can take.
+ */
+default: number, } & ({ "input": "slider", steps: Array<SliderStep>, } | { "input": "numerical", min: number, max: number, });
+
+/**
+ * A value of the caller's that was not used as it was given.
+ */
+export type KnobNote = { knob: string, kind: KnobNoteKind, };
+
+export type KnobNoteKind = "unknown" | "ignored" | "clamped";
+
+export type KnobType = "nodes" | "loops" | "recursion" | "generic";
+
+export type NodePlace = { 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, };
+
+export type NodeStatus = "done" | "pruned" | "failed" | "cancelled" | "skipped";
+
+/**
+ * Where a stretch of a prompt comes from.
+ */
+export type Origin = "layout" | "literal" | "field" | "knob" | "stand_in";
+
+export type Phase = "before" | "loop" | "after";
+
+export type PreviewEntry = { prompt: string, 
+/**
+ * As the provider would be sent them.
+ */
+messages: ChatMessage[], 
+/**
+ * The prompt, stretch by stretch.
+ */
+parts: Array<PromptPart>, 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, };
+
+export type ProgressEvent = { "type": "run_start", name?: string, seed: number, knobs: Record<string, number>, estimate: Estimate, } | { "type": "step_start" } & StepPlace | { "type": "step_end", status: StepStatus, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, } | { "type": "node_start", prompt?: string, startMs: number, 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, } | { "type": "node_end" } & TraceNode | { "type": "call_start" } & CallInfo | { "type": "call_end", usage: Usage, record?: CallRecord, error?: string, 
+/**
+ * There if the call will be tried again.
+ */
+retryInMs?: number, 
+/**
+ * The same for the same request at the same place, in every run and every attempt.
+ */
+key: string, 
+/**
+ * From 1.
+ */
+attempt: number, provider: string, model: string, 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, } | { "type": "token", text: string, };
+
+export type PromptPart = { text: string, origin: Origin, 
+/**
+ * The field's name, or the knob's id.
+ */
+name?: string, };
+
+export type PromptTokensDetails = { cached_tokens: number, };
+
+export type Reason = { kind: ReasonKind, message: string, };
+
+export type ReasonKind = "gate" | "unreadable" | "error" | "outranked" | "outvoted" | "agreed" | "decided" | "recursion" | "source_pruned" | "when" | "max_depth" | "no_nodes";
+
+export type RunSummary = { 
+/**
+ * The sum of this run's calls; those reused through `resume` cost nothing.
+ */
+usage: Usage, 
+/**
+ * The calls that were made, with re-asks and without retries.
+ */
+calls: number, 
+/**
+ * The values used.
+ */
+knobs: Record<string, number>, 
+/**
+ * What was ignored or clamped of the values given.
+ */
+knobNotes: Array<KnobNote>, };
+
+export type Severity = "error" | "warning" | "hint";
+
+export type SliderStep = { title: string, value: number, };
+
+export type StepInfo = { id: string, name: string, type: StepType, phase: Phase, 
+/**
+ * How many nodes it has or, where an edge of kind `nodes` leads to it, how many for each parent.
+ */
+nodes: CountInfo, 
+/**
+ * It has a `continueIf`.
+ */
+gate: boolean, 
+/**
+ * It has a `stopIf`.
+ */
+stops: boolean, 
+/**
+ * It has a `keep: majority`.
+ */
+votes: boolean, keepTop?: CountInfo, splitMax?: CountInfo, maxDepth?: CountInfo, function?: string, };
+
+/**
+ * One step in one loop, at one place in the recursion.
+ */
+export type StepPlace = { stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, };
+
+export type StepStatus = "done" | "failed" | "cancelled" | "skipped";
+
+export type StepType = "normal" | "sequential" | "template" | "function";
+
+/**
+ * The body of `GET /v1/{author}/{slug}`.
+ */
+export type StiltDescription = { 
+/**
+ * `{author}/{slug}`
+ */
+id: string, author: string, slug: string, name: string | null, description: string | null, knobs: Array<Knob>, inputs: Array<InputInfo>, 
+/**
+ * With the knobs at their defaults; null if those go past the server's limits.
+ */
+calls: Bounds | null, };
+
+export type StiltInfo = { name?: string, description?: string, 
+/**
+ * The name as it goes in a URL; `untitled` if there is none.
+ */
+slug: string, id?: string, author?: string, version?: string, knobs: Array<Knob>, 
+/**
+ * What the stilt reads from the request's `inputs`.
+ */
+inputs: Array<InputInfo>, 
+/**
+ * In the order in which they run.
+ */
+steps: Array<StepInfo>, edges: Array<Edge>, exit: string, loops?: CountInfo, };
+
+export type TextEdit = { from: number, to: number, insert: string, };
+
+export type Trace = { version: 1, 
+/**
+ * It decides what `sample` draws.
+ */
+seed: number, knobs: Record<string, number>, 
+/**
+ * In the order of a run of one node at a time; a recursion follows the node that began it.
+ */
+nodes: Array<TraceNode>, 
+/**
+ * The finished calls, which `resume` reuses.
+ */
+calls: Array<CallRecord>, 
+/**
+ * The id of the node that gave the answer.
+ */
+answer?: string, usage: Usage, durationMs: number, };
+
+export type TraceNode = { status: NodeStatus, 
+/**
+ * Why it is not `done`.
+ */
+reason?: Reason, 
+/**
+ * The id of the node that it was made from.
+ */
+parent?: string, prompt?: string, output?: string, value?: string, reasoning?: string, 
+/**
+ * The first reply, if it could not be read and the model was asked again.
+ */
+unreadableReply?: string, 
+/**
+ * How many items of the model's list were past `split.max`, and dropped.
+ */
+itemsCut?: number, model?: string, finishReason?: FinishReason, 
+/**
+ * What its calls cost in this run. Of the items of a `split`, the first has it.
+ */
+usage?: Usage, 
+/**
+ * Its reply came from `resume`.
+ */
+reused?: boolean, 
+/**
+ * When its fields were known, in milliseconds since the run began.
+ */
+startMs?: number, 
+/**
+ * When its call left the queue.
+ */
+sentMs?: number, endMs?: number, 
+/**
+ * `{path}{stepId}:{loop}:{node}`: the same in every run.
+ */
+id: string, 
+/**
+ * From 1.
+ */
+node: number, stepId: string, 
+/**
+ * From 0. A `before` step has 0, and an `after` step the last loop that ran.
+ */
+loop: number, depth: number, 
+/**
+ * Empty at depth 0; else the id of the node that recursed, and `/`.
+ */
+path: string, };
+
+/**
+ * Tokens, in the shape of OpenAI's `usage`.
+ */
+export type Usage = { prompt_tokens: number, completion_tokens: number, total_tokens: number, prompt_tokens_details: PromptTokensDetails, completion_tokens_details: CompletionTokensDetails, };
+
+export type Limits = {
+/** The size of a stilt, with its aliases expanded. Default: 1 MiB. */
+configBytes?: number,
+/** The levels of nesting in a stilt. Default: 64. */
+configDepth?: number,
+/** The steps in a stilt. Default: 1,000. */
+steps?: number,
+/** The most calls that a run could make, checked before the first. Default: 2,500. */
+calls?: number,
+/** The nodes of one step in one loop. Default: 1,024. */
+nodesPerStep?: number,
+/** The nodes of a run. Default: 20,000. */
+nodes?: number,
+/** Default: 100. */
+loops?: number,
+/** The depth of recursion. Default: 16. */
+depth?: number,
+/** The size of a request. Default: 8 MiB on Workers, 32 elsewhere. */
+requestBytes?: number,
+/** The size of one reply. Default: 4 MiB. */
+replyBytes?: number,
+/** The text that a run holds. Default: 16 MiB on Workers, 256 elsewhere. */
+textBytes?: number,
+/** A budget: once the run has spent this many tokens, no new call starts. Default: none. */
+tokens?: number,
+/** The calls that a run has in flight at once. Default: 16. */
+concurrency?: number,
+/** The time for one attempt at a call. Default: 10 minutes. */
+callTimeoutMs?: number,
+/** The time for one function. Default: 60 seconds. */
+functionTimeoutMs?: number,
+/** The time for a run. Default: 30 minutes, and 570 seconds for an HTTP reply that is not streamed. */
+runTimeoutMs?: number,
+/** How often a failed call is tried again; `maxRetries` sets it too. Default: 2. */
+retries?: number,
+};

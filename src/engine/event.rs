@@ -1,0 +1,92 @@
+//! What a run tells a listener as it goes.
+
+use serde::Serialize;
+
+use super::packet::Packed;
+use super::trace::{CallRecord, NodePlace, StepPlace, StepStatus, TraceNode};
+use crate::json::Members;
+use crate::openai::Usage;
+use crate::plan::Estimate;
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "generate", derive(ts_rs::TS), ts(rename = "ProgressEvent"))]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Event {
+    RunStart {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "generate", ts(optional))]
+        name: Option<String>,
+        seed: u64,
+        #[cfg_attr(feature = "generate", ts(type = "Record<string, number>"))]
+        knobs: Members<f64>,
+        estimate: Estimate,
+    },
+    /// Its first node has started. A step that is skipped, or cancelled before that, has an end and no start.
+    StepStart(StepPlace),
+    StepEnd {
+        #[serde(flatten)]
+        place: StepPlace,
+        status: StepStatus,
+    },
+    /// Its fields are known. A node that is skipped, or a later item of a `split`, has an end and no start.
+    NodeStart {
+        #[serde(flatten)]
+        place: NodePlace,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "generate", ts(as = "Option<String>", optional))]
+        prompt: Option<Packed>,
+        start_ms: f64,
+    },
+    NodeEnd(Box<TraceNode>),
+    /// One attempt at a call.
+    CallStart(CallInfo),
+    /// Each `call_start` has one. It has a `record` if the call finished and an `error` if it failed; else it was cancelled.
+    CallEnd {
+        #[serde(flatten)]
+        call: CallInfo,
+        usage: Usage,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "generate", ts(optional))]
+        record: Option<CallRecord>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "generate", ts(optional))]
+        error: Option<String>,
+        /// There if the call will be tried again.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "generate", ts(optional))]
+        retry_in_ms: Option<f64>,
+    },
+    /// The next stretch of the answer.
+    Token {
+        text: String,
+    },
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "generate", derive(ts_rs::TS))]
+pub struct CallInfo {
+    #[serde(flatten)]
+    pub place: NodePlace,
+    /// The same for the same request at the same place, in every run and every attempt.
+    pub key: String,
+    /// From 1.
+    pub attempt: u32,
+    pub provider: String,
+    pub model: String,
+}
+
+/// What a host function is called with.
+#[derive(Debug, Serialize)]
+pub struct FunctionCall {
+    pub name: String,
+    pub place: NodePlace,
+    /// A `multi_ingest` field is a list; a field with nothing to show is left out.
+    pub fields: Members<FieldValue>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum FieldValue {
+    One(String),
+    Many(Vec<String>),
+}

@@ -1,0 +1,28 @@
+//! A synchronous state machine: replies and the time go in; calls, cancels, deadlines and events come out.
+//!
+//! It has two layers. [`flow::Flow`] knows the language: which node may start, with which prompt, and what its text
+//! means. [`Run`] drives a flow with real calls: queueing, retries, time-outs and the record. A preview drives the same
+//! flow with stand-ins.
+
+mod calls;
+mod compose;
+mod event;
+mod flow;
+mod graph;
+mod keep;
+mod nodes;
+mod packet;
+mod preview;
+mod resume;
+mod run;
+mod sources;
+mod steps;
+mod trace;
+
+pub use calls::CallId;
+pub use event::*;
+pub use packet::TextTable;
+pub use preview::{PreviewEntry, PreviewOptions, PromptPart, preview};
+pub use run::{Command, Ending, Run, RunSettings, RunSummary};
+pub use sources::sample;
+pub use trace::*;

@@ -1,0 +1,78 @@
+//! The calls that have finished, in this run and in the one that it resumes.
+
+use std::collections::HashMap;
+
+use super::packet::TextTable;
+use super::trace::{CallRecord, TRACE_VERSION};
+use crate::error::{Failure, Result};
+use crate::json::Json;
+use crate::openai::FinishReason;
+use crate::openai::reply::Completion;
+
+#[derive(Default)]
+pub struct Ledger {
+    pub seed: Option<u64>,
+    /// Each with its key, and whether this run made or used it.
+    calls: Vec<(String, Completion, bool)>,
+    /// The places in `calls` of those from the earlier run.
+    earlier: HashMap<String, usize>,
+}
+
+impl Ledger {
+    /// Reads the `version`, `seed` and `calls` of a trace.
+    pub fn read(trace: Json) -> Result<Ledger> {
+        let refuse = |problem: &str| Failure::bad_option("resume", problem);
+        let trace = trace.object().unwrap_or_default();
+        match trace.number("version") {
+            Some(version) if version == f64::from(TRACE_VERSION) => {}
+            Some(_) => return Err(refuse("has a trace version that this release does not know; upgrade stilt")),
+            None => return Err(refuse("must be a trace")),
+        }
+        let mut ledger = Ledger { seed: trace.number("seed").map(|seed| seed as u64), ..Ledger::default() };
+        let calls = trace.get("calls").and_then(Json::array).ok_or_else(|| refuse("must have the trace's `calls`"))?;
+        for (place, call) in calls.into_iter().enumerate() {
+            let call = call.object().unwrap_or_default();
+            let (Some(key), Some(output)) = (call.string("key"), call.string("output")) else {
+                return Err(refuse(&format!("has no `key` or no `output` in calls[{place}]")));
+            };
+            let completion = Completion {
+                output: output.into_owned().into(),
+                reasoning: call.string("reasoning").map(|reasoning| reasoning.into_owned().into()),
+                finish_reason: FinishReason::read(&call.string("finishReason").unwrap_or_default()),
+                lacked_opening: false,
+            };
+            ledger.earlier.insert(key.to_string(), place);
+            ledger.calls.push((key.into(), completion, false));
+        }
+        Ok(ledger)
+    }
+
+    pub fn can_reuse(&self) -> bool {
+        !self.earlier.is_empty()
+    }
+
+    pub fn reuse(&mut self, key: &str) -> Option<Completion> {
+        let (_, completion, is_used) = &mut self.calls[*self.earlier.get(key)?];
+        *is_used = true;
+        Some(completion.clone())
+    }
+
+    pub fn add(&mut self, key: String, completion: Completion) {
+        self.calls.push((key, completion, true));
+    }
+
+    /// A run that fails may not have reached all that the earlier one paid for, so it hands those calls on.
+    pub fn records(&self, has_failed: bool, table: &mut TextTable) -> Vec<CallRecord> {
+        let kept = self.calls.iter().filter(|(_, _, is_used)| *is_used || has_failed);
+        kept.map(|(key, completion, _)| record(key, completion, table)).collect()
+    }
+}
+
+pub fn record(key: &str, completion: &Completion, table: &mut TextTable) -> CallRecord {
+    CallRecord {
+        key: key.into(),
+        output: table.pack_text(&completion.output),
+        reasoning: completion.reasoning.as_ref().map(|reasoning| table.pack_text(reasoning)),
+        finish_reason: completion.finish_reason,
+    }
+}

@@ -1,0 +1,330 @@
+//! A run as its host sees it. Feed it (`receive_*`, `abort`), then [`Run::advance`] it and carry out its commands.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::calls::{Call, CallId, Quirks};
+use super::event::{CallInfo, Event, FieldValue, FunctionCall};
+use super::flow::{Flow, Signal};
+use super::graph::{NodeId, Stage};
+use super::packet::TextTable;
+use super::resume::Ledger;
+use super::trace::{TRACE_VERSION, Trace};
+use crate::error::{ErrorCode, Failure, Result};
+use crate::json::{self, Json, Members, Object};
+use crate::model::{FieldKind, Stilt};
+use crate::openai::{FinishReason, Usage};
+use crate::plan::{KnobNote, Plan, Target, Targets};
+use crate::request::{Host, Limit, Providers, Request};
+use crate::text::{Rope, Text, excerpt};
+
+pub enum Command {
+    /// Post `body` to a provider. `info` is there if the settings ask for it.
+    Send {
+        id: CallId,
+        provider: usize,
+        body: Rope,
+        info: Option<Box<CallInfo>>,
+    },
+    CallFunction {
+        id: CallId,
+        call: Box<FunctionCall>,
+    },
+    Cancel(CallId),
+    /// The next stretch of the answer, in a run that streams.
+    Token(String),
+}
+
+#[derive(Default)]
+pub struct RunSettings {
+    /// Ask for the answer's tokens as they come, where a call is certain to give it.
+    pub streams: bool,
+    /// Someone listens for events.
+    pub reports: bool,
+    pub describes_calls: bool,
+    seed: Option<u64>,
+    /// The host's random number, for a run that is given no seed.
+    entropy: u64,
+    resume: Ledger,
+}
+
+impl RunSettings {
+    pub fn read(options: &Object) -> Result<RunSettings> {
+        let flag = |key| options.get(key).and_then(Json::boolean) == Some(true);
+        Ok(RunSettings {
+            streams: flag("streams"),
+            reports: flag("reports"),
+            describes_calls: flag("describesCalls"),
+            seed: read_seed(options)?,
+            entropy: options.number("entropy").unwrap_or(0.0) as u64,
+            resume: options.get("resume").map(Ledger::read).transpose()?.unwrap_or_default(),
+        })
+    }
+}
+
+pub(super) fn read_seed(options: &Object) -> Result<Option<u64>> {
+    let Some(seed) = options.get("seed") else { return Ok(None) };
+    let seed = seed.number().filter(|seed| seed.fract() == 0.0 && (0.0..9e15).contains(seed));
+    seed.map(|seed| Some(seed as u64))
+        .ok_or_else(|| Failure::bad_option("seed", "must be a whole number of at least 0"))
+}
+
+pub(super) fn seed_of_params(request: &Request) -> Option<u64> {
+    Some(u64::from(crate::number::parse(request.params.get("seed")?)? as i64 as u32))
+}
+
+/// How a run ended.
+pub struct Ending {
+    pub answer: Result<(Text, FinishReason)>,
+    pub summary: RunSummary,
+    /// A packet that holds the [`Trace`].
+    pub trace: String,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "generate", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    /// The sum of this run's calls; those reused through `resume` cost nothing.
+    pub usage: Usage,
+    /// The calls that were made, with re-asks and without retries.
+    pub calls: u32,
+    /// The values used.
+    #[cfg_attr(feature = "generate", ts(type = "Record<string, number>"))]
+    pub knobs: Members<f64>,
+    /// What was ignored or clamped of the values given.
+    pub knob_notes: Vec<KnobNote>,
+}
+
+pub struct Run {
+    pub providers: Providers,
+    pub commands: Vec<Command>,
+    pub(super) flow: Flow,
+    pub(super) targets: Targets,
+    pub(super) settings: RunSettings,
+    pub(super) ledger: Ledger,
+    pub(super) queue: VecDeque<NodeId>,
+    pub(super) calls: Vec<Call>,
+    pub(super) quirks: Vec<(Target, Quirks)>,
+    pub(super) usage: Usage,
+    pub(super) calls_made: u32,
+    pub(super) table: TextTable,
+    /// Each with its node and its deadline, earliest first.
+    functions: Vec<(CallId, NodeId, f64)>,
+    events: Vec<Event>,
+    /// What has gone out of the answer.
+    streamed: String,
+    last_id: CallId,
+}
+
+impl Run {
+    /// Refuses, before anything is spent, what cannot be run.
+    pub fn new(stilt: Rc<Stilt>, request: Request, host: Host, mut settings: RunSettings) -> Result<Run> {
+        let ledger = std::mem::take(&mut settings.resume);
+        let seed = settings.seed.or(ledger.seed).or(seed_of_params(&request)).unwrap_or(settings.entropy);
+        let plan = Rc::new(Plan::new(stilt, request, host.limits.clone()));
+        let estimate = plan.admit(&host)?;
+        let mut run = Run {
+            targets: Targets::resolve(&plan, &host)?,
+            flow: Flow::new(plan.clone(), seed, false),
+            providers: host.providers,
+            commands: Vec::new(),
+            settings,
+            ledger,
+            queue: VecDeque::new(),
+            calls: Vec::new(),
+            quirks: Vec::new(),
+            usage: Usage::default(),
+            calls_made: 0,
+            table: TextTable::default(),
+            functions: Vec::new(),
+            events: Vec::new(),
+            streamed: String::new(),
+            last_id: 0,
+        };
+        run.report(|run| Some(Event::RunStart { name: plan.stilt.name.clone(), seed, knobs: run.knobs(), estimate }));
+        Ok(run)
+    }
+
+    /// `now_ms` counts from the run's start. Set it before feeding the run, so that the trace has the right times.
+    pub fn set_time(&mut self, now_ms: f64) {
+        self.flow.now_ms = self.flow.now_ms.max((now_ms * 100.0).round() / 100.0);
+    }
+
+    pub fn receive_function_result(&mut self, id: CallId, result: std::result::Result<String, String>) {
+        let Some(place) = self.functions.iter().position(|(live, ..)| *live == id) else { return };
+        let (_, node, _) = self.functions.remove(place);
+        match result {
+            Ok(text) => self.flow.answer(node, text.into()),
+            Err(message) => {
+                let message = format!("the function failed: {}", excerpt(&self.providers.redact(&message), 600));
+                self.flow.fail(node, Failure::new(ErrorCode::FunctionError, message));
+            }
+        }
+    }
+
+    pub fn abort(&mut self) {
+        self.flow.abort(Failure::new(ErrorCode::Aborted, "The run was cancelled.".into()));
+    }
+
+    /// Does all that follows from what it was fed, and from the time.
+    pub fn advance(&mut self) {
+        self.follow_flow();
+        self.meet_deadlines();
+        self.start_queued_calls();
+        self.follow_flow();
+    }
+
+    /// When to advance it at the latest.
+    pub fn deadline_ms(&self) -> f64 {
+        let dues = self.calls.iter().map(|call| call.due_ms).chain(self.functions.first().map(|(.., due_ms)| *due_ms));
+        dues.fold(self.flow.plan.limits[Limit::RunTimeoutMs] as f64, f64::min)
+    }
+
+    /// A packet that holds the events since the last, if there are any.
+    pub fn take_events(&mut self) -> Option<String> {
+        let events = std::mem::take(&mut self.events);
+        (!events.is_empty()).then(|| self.table.packet(&json::write(&events)))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.flow.outcome.is_some()
+    }
+
+    /// For a run that has ended, once its last events are taken.
+    pub fn ending(&mut self) -> Option<Ending> {
+        let outcome = self.flow.outcome.clone()?;
+        let trace = Trace {
+            version: TRACE_VERSION,
+            seed: self.flow.seed,
+            knobs: self.knobs(),
+            nodes: self.flow.trace_nodes(&mut self.table),
+            calls: self.ledger.records(outcome.is_err(), &mut self.table),
+            answer: outcome.as_ref().ok().map(|node| self.flow.id_of(*node)),
+            usage: self.usage,
+            duration_ms: self.flow.now_ms,
+        };
+        let knob_notes = self.flow.plan.knobs.notes.clone();
+        Some(Ending {
+            answer: outcome.map(|node| self.answer_of(node)),
+            summary: RunSummary { usage: self.usage, calls: self.calls_made, knobs: self.knobs(), knob_notes },
+            trace: self.table.packet(&json::write(&trace)),
+        })
+    }
+
+    fn answer_of(&self, node: NodeId) -> (Text, FinishReason) {
+        (self.flow.nodes[node].output.clone().unwrap_or_default(), self.flow.nodes[node].finish_reason)
+    }
+
+    fn knobs(&self) -> Members<f64> {
+        self.flow.plan.knobs.by_id(&self.flow.plan.stilt.knobs)
+    }
+
+    fn follow_flow(&mut self) {
+        loop {
+            let had_ended = self.has_ended();
+            self.flow.advance();
+            if let Some(Ok(node)) = self.flow.outcome.as_ref().filter(|_| !had_ended) {
+                let (answer, _) = self.answer_of(*node);
+                self.follow_signals();
+                let rest = answer.strip_prefix(&*self.streamed).unwrap_or_default();
+                return self.emit_token(rest);
+            }
+            if self.flow.signals.is_empty() {
+                return;
+            }
+            self.follow_signals();
+        }
+    }
+
+    fn follow_signals(&mut self) {
+        while let Some(signal) = self.flow.signals.pop_front() {
+            match signal {
+                Signal::Ask(node) if self.flow.nodes[node].stage != Stage::Asking => {}
+                Signal::Ask(node) if self.flow.step_of(node).calls_model() => self.request_call(node),
+                Signal::Ask(node) => self.call_function(node),
+                Signal::Withdraw(node) => {
+                    self.withdraw_call(node);
+                    if let Some(place) = self.functions.iter().position(|(_, live, _)| *live == node) {
+                        self.commands.push(Command::Cancel(self.functions.remove(place).0));
+                    }
+                }
+                Signal::NodeStarted(node) => self.report(|run| {
+                    let prompt = run.flow.nodes[node].prompt.as_ref().map(|prompt| run.table.pack(prompt));
+                    Some(Event::NodeStart { place: run.flow.node_place(node), prompt, start_ms: run.flow.now_ms })
+                }),
+                Signal::NodeEnded(node) => {
+                    self.report(|run| Some(Event::NodeEnd(run.flow.trace_node(node, &mut run.table)?.into())))
+                }
+                Signal::StepStarted(step) => self.report(|run| Some(Event::StepStart(run.flow.step_place(step)))),
+                Signal::StepEnded(step) => {
+                    self.report(|run| Some(Event::NodeEnd(run.flow.trace_skipped_step(step)?.into())));
+                    self.report(|run| {
+                        Some(Event::StepEnd { place: run.flow.step_place(step), status: run.flow.runs[step].status? })
+                    });
+                }
+            }
+        }
+    }
+
+    fn call_function(&mut self, node: NodeId) {
+        let step = self.flow.step_of(node);
+        let mut fields = Vec::new();
+        for (field, entries) in step.fields.iter().zip(&self.flow.nodes[node].fields) {
+            let mut texts = entries.iter().map(|entry| entry.text.to_string());
+            let value = match field.kind {
+                FieldKind::MultiIngest { .. } => Some(FieldValue::Many(texts.collect())),
+                _ => texts.next().map(FieldValue::One),
+            };
+            fields.extend(value.map(|value| (field.name.clone(), value)));
+        }
+        let name = step.function.clone().unwrap_or_default();
+        let call = Box::new(FunctionCall { name, place: self.flow.node_place(node), fields: Members(fields) });
+        let id = self.next_id();
+        self.functions.push((id, node, self.flow.now_ms + self.flow.plan.limits[Limit::FunctionTimeoutMs] as f64));
+        self.commands.push(Command::CallFunction { id, call });
+    }
+
+    fn meet_deadlines(&mut self) {
+        let (plan, now_ms) = (self.flow.plan.clone(), self.flow.now_ms);
+        while !self.has_ended() && self.deadline_ms() <= now_ms {
+            if now_ms >= plan.limits[Limit::RunTimeoutMs] as f64 {
+                self.flow.abort(plan.limits.passed(Limit::RunTimeoutMs, "The run did not end in time"));
+            } else if let Some(place) = self.calls.iter().position(|call| call.due_ms <= now_ms) {
+                self.call_is_due(place);
+            } else {
+                let (id, node, _) = self.functions.remove(0);
+                self.commands.push(Command::Cancel(id));
+                self.flow
+                    .fail(node, plan.limits.passed(Limit::FunctionTimeoutMs, "the function did not return in time"));
+            }
+            self.follow_flow();
+        }
+    }
+
+    pub(super) fn emit_token(&mut self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        self.report(|_| Some(Event::Token { text: text.into() }));
+        if self.settings.streams {
+            self.streamed.push_str(text);
+            self.commands.push(Command::Token(text.into()));
+        }
+    }
+
+    /// Builds an event only if someone listens.
+    pub(super) fn report(&mut self, build: impl FnOnce(&mut Run) -> Option<Event>) {
+        if self.settings.reports {
+            let event = build(self);
+            self.events.extend(event);
+        }
+    }
+
+    pub(super) fn next_id(&mut self) -> CallId {
+        self.last_id += 1;
+        self.last_id
+    }
+}

@@ -1,0 +1,203 @@
+//! A step run from its start to its end: `when`, its nodes, whose turn it is, `stopIf`, and the abort when all are pruned.
+
+use super::flow::{Flow, Signal};
+use super::graph::*;
+use super::trace::{NodeStatus, Reason, ReasonKind, StepStatus};
+use crate::error::{ErrorCode, Failure};
+use crate::model::{Nodes, OnError, Parent, Step, StepType, Test, When};
+use crate::text::excerpt;
+
+/// How many pruned nodes the message of `all_pruned` quotes.
+const QUOTED_NODES: usize = 5;
+
+impl Flow {
+    pub(super) fn advance_step(&mut self, id: StepRunId) -> Known<()> {
+        if self.runs[id].status.is_some() {
+            return Ok(());
+        }
+        let plan = self.plan.clone();
+        let step = &plan.stilt.steps[self.runs[id].step];
+        if !self.runs[id].is_laid_out {
+            if let Some(reason) = self.reason_to_skip(id, step)? {
+                self.runs[id].reason = Some(reason);
+                self.end_step(id, StepStatus::Skipped);
+                return Ok(());
+            }
+            self.lay_out(id, step)?;
+        }
+        if let Some(keep) = step.keep.filter(|_| !self.runs[id].is_keep_decided) {
+            self.try_keep(id, step, keep);
+        }
+        if step.kind == StepType::Sequential {
+            self.pass_turn(id);
+        }
+        let run = &self.runs[id];
+        if let Some(stop) = step.stop_if.as_ref().filter(|_| run.count_before(Stage::Recursing) == 0) {
+            self.decide_stop(id, !stop.any && run.has_kept_any);
+        }
+        if self.runs[id].status.is_none() && self.runs[id].count_before(Stage::Settled) == 0 {
+            self.conclude(id, step);
+        }
+        Ok(())
+    }
+
+    fn reason_to_skip(&mut self, id: StepRunId, step: &Step) -> Known<Option<Reason>> {
+        if self.plan.is_skipped_at(step, self.frames[self.runs[id].frame].depth) {
+            return Ok(Some(Reason::new(ReasonKind::MaxDepth, "The recursion is at its greatest depth.".into())));
+        }
+        let Some(when) = &step.when else { return Ok(None) };
+        Ok((!self.holds(id, when)?).then(|| {
+            Reason::new(
+                ReasonKind::When,
+                format!("Its `when` on step \"{}\" does not hold.", self.plan.stilt.steps[when.step].id),
+            )
+        }))
+    }
+
+    /// An outer `not` denies the whole condition, so that two steps with opposite tests never both run.
+    fn holds(&mut self, id: StepRunId, when: &When) -> Known<bool> {
+        let (mut test, mut if_any_passes) = (&when.test, true);
+        while let Test::Not(inner) = test {
+            (test, if_any_passes) = (inner, !if_any_passes);
+        }
+        let Some(source) = self.run_named(id, when.step, when.loop_ref)? else { return Ok(!if_any_passes) };
+        while let Some(&survivor) = self.runs[source].survivors.get(self.runs[id].when_tested) {
+            match self.passes(survivor, test) {
+                Some(false) => self.runs[id].when_tested += 1,
+                Some(true) => return Ok(if_any_passes),
+                None => return Ok(true),
+            }
+        }
+        if self.runs[source].status.is_some() { Ok(!if_any_passes) } else { Err(Wait::Survivor(source)) }
+    }
+
+    fn lay_out(&mut self, id: StepRunId, step: &Step) -> Known<()> {
+        let count = |count| u64::from(self.plan.knobs.count(count));
+        let items = step.split.as_ref().map_or(1, |split| count(split.max));
+        let (parents, sees_pruned, each) = match &step.nodes {
+            Nodes::Count(nodes) => (vec![None], false, count(*nodes)),
+            Nodes::From { parents, each } => {
+                let (parents, sees_pruned) = self.possible_parents(id, parents)?;
+                (parents, sees_pruned, count(*each))
+            }
+        };
+        let start = self.nodes.len();
+        let run = &mut self.runs[id];
+        for parent in parents {
+            let numbers_before = parent.map_or(0, |parent| (self.nodes[parent].number - 1) * each);
+            for asker_number in numbers_before + 1..=numbers_before + each {
+                let asker = self.nodes.len();
+                self.tasks.push_back(Task::Node(asker));
+                for item in 1..=items {
+                    let stage = if item == 1 { Stage::Unborn } else { Stage::Waiting };
+                    let number = (asker_number - 1) * items + item;
+                    run.census[stage as usize] += 1;
+                    self.nodes.push(Node {
+                        run: id,
+                        number,
+                        asker_number,
+                        asker,
+                        parent,
+                        sees_pruned,
+                        stage,
+                        ..Node::default()
+                    });
+                }
+            }
+        }
+        (run.is_laid_out, run.slots, run.turn) = (true, start..self.nodes.len(), start);
+        self.reach_milestone(id);
+        Ok(())
+    }
+
+    /// The parents that are not yet ruled out. A child waits for its own parent, and not for the whole step.
+    fn possible_parents(&self, id: StepRunId, choices: &[Parent]) -> Known<(Vec<Option<NodeId>>, bool)> {
+        for (place, choice) in choices.iter().enumerate() {
+            let Some(source) = self.run_named(id, choice.step, choice.loop_ref)? else { continue };
+            if place + 1 < choices.len() && !self.has_survivor(source)? {
+                continue;
+            }
+            self.await_order(source)?;
+            let sees_pruned = !choice.survivors_only;
+            let possible =
+                self.runs[source].order().filter(|parent| self.is_parent(*parent, sees_pruned).unwrap_or(true));
+            return Ok((possible.map(Some).collect(), sees_pruned));
+        }
+        Ok((Vec::new(), false))
+    }
+
+    pub(super) fn is_parent(&self, node: NodeId, sees_pruned: bool) -> Known<bool> {
+        let fate = self.fate(node)?;
+        Ok(fate == Some(NodeStatus::Done) || (sees_pruned && fate == Some(NodeStatus::Pruned)))
+    }
+
+    fn pass_turn(&mut self, id: StepRunId) {
+        let run = &mut self.runs[id];
+        let has_had_turn = |node: &Node| match node.stage {
+            Stage::Judged => !matches!(node.verdict, Verdict::Fail(_)),
+            stage => stage == Stage::Settled,
+        };
+        let passed = self.nodes[run.turn..run.slots.end].iter().take_while(|node| has_had_turn(node)).count();
+        run.turn += passed;
+        if passed > 0 && run.turn < run.slots.end {
+            self.tasks.push_back(Task::Node(run.turn));
+        }
+    }
+
+    /// The first decision stands.
+    pub(super) fn decide_stop(&mut self, id: StepRunId, stops: bool) {
+        let run = &mut self.runs[id];
+        if run.stops.is_none() {
+            run.stops = Some(stops);
+            self.tasks.push_back(Task::Frame(run.frame));
+        }
+    }
+
+    fn conclude(&mut self, id: StepRunId, step: &Step) {
+        let run = &self.runs[id];
+        if !run.survivors.is_empty() {
+            return self.end_step(id, StepStatus::Done);
+        }
+        let pruned: Vec<&Node> =
+            self.nodes[run.slots.clone()].iter().filter(|node| node.status == Some(NodeStatus::Pruned)).collect();
+        if pruned.is_empty() || step.on_error == OnError::Skip {
+            self.runs[id].reason = Some(Reason::new(ReasonKind::NoNodes, "It has no nodes to run.".into()));
+            return self.end_step(id, StepStatus::Skipped);
+        }
+        let mut message = format!("Every node of step \"{}\" was pruned.", step.id);
+        for node in pruned.iter().take(QUOTED_NODES) {
+            message += &format!(" Node {}", node.number);
+            message.extend(node.output.as_ref().map(|output| format!(" said \"{}\"", excerpt(output, 120))));
+            message.extend(node.reason.as_ref().map(|reason| format!(": {}", excerpt(&reason.message, 300))));
+        }
+        if pruned.len() > QUOTED_NODES {
+            message += &format!(" The trace has the other {}.", pruned.len() - QUOTED_NODES);
+        }
+        let mut failure = Failure::new(ErrorCode::AllPruned, message);
+        self.place_failure(id, &mut failure);
+        self.fail_step(id, failure);
+    }
+
+    pub(super) fn place_failure(&self, id: StepRunId, failure: &mut Failure) {
+        let run = &self.runs[id];
+        failure.step_id = Some(self.plan.stilt.steps[run.step].id.clone());
+        (failure.loop_index, failure.depth) = (Some(run.loop_index), Some(self.frames[run.frame].depth));
+    }
+
+    /// The first ending stands.
+    pub(super) fn end_step(&mut self, id: StepRunId, status: StepStatus) {
+        let run = &mut self.runs[id];
+        if run.status.is_none() {
+            run.status = Some(status);
+            self.signals.push_back(Signal::StepEnded(id));
+            self.tasks.extend(run.survivor_waiters.drain(..));
+            self.reach_milestone(id);
+        }
+    }
+
+    pub(super) fn reach_milestone(&mut self, id: StepRunId) {
+        let run = &mut self.runs[id];
+        self.tasks.push_back(Task::Frame(run.frame));
+        self.tasks.extend(run.milestone_waiters.drain(..));
+    }
+}

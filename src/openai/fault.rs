@@ -1,0 +1,127 @@
+//! A failed call: what the provider said, and whether and when to try again.
+
+use std::time::UNIX_EPOCH;
+
+use crate::json::Json;
+use crate::number;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Fault {
+    /// As the provider or the runtime put it, so it may quote a key.
+    pub message: String,
+    pub status: Option<u16>,
+    pub code: Option<String>,
+    pub is_transient: bool,
+    pub retry_after_ms: Option<f64>,
+}
+
+/// What counts of a response ahead of its body.
+#[derive(Debug, Clone, Default)]
+pub struct Head {
+    pub status: u16,
+    pub should_retry: Option<bool>,
+    pub retry_after_ms: Option<f64>,
+}
+
+impl Head {
+    /// `epoch_ms` gives the time of day, for a `retry-after` that is a date.
+    pub fn read(status: u16, header: &dyn Fn(&str) -> Option<String>, epoch_ms: &dyn Fn() -> f64) -> Head {
+        let mut head = Head { status, ..Head::default() };
+        if head.is_success() {
+            return head;
+        }
+        let until_date = |date: &str| {
+            let date = httpdate::parse_http_date(date).ok()?.duration_since(UNIX_EPOCH).ok()?;
+            Some(date.as_secs() as f64 * 1000.0 - epoch_ms())
+        };
+        let retry_after = || {
+            header("retry-after")
+                .and_then(|wait| number::parse(&wait).map(|seconds| seconds * 1000.0).or_else(|| until_date(&wait)))
+        };
+        head.retry_after_ms = header("retry-after-ms")
+            .and_then(|wait| number::parse(&wait))
+            .or_else(retry_after)
+            .map(|wait| wait.max(0.0));
+        head.should_retry = header("x-should-retry").and_then(|flag| flag.parse().ok());
+        head
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+}
+
+impl Fault {
+    /// One that asking again would not mend.
+    pub fn lasting(message: &str) -> Fault {
+        Fault { message: message.into(), ..Fault::default() }
+    }
+
+    pub fn transient(message: &str) -> Fault {
+        Fault { is_transient: true, ..Fault::lasting(message) }
+    }
+
+    /// From a response whose status is no success.
+    pub fn of_response(head: &Head, body: &str) -> Fault {
+        let json =
+            Json::parse(body).ok().map(|json| json.array().and_then(|items| items.first().copied()).unwrap_or(json));
+        let mut fault = match json {
+            // A browser shows a redirect that was not followed as status 0.
+            _ if head.status == 0 || (300..400).contains(&head.status) => {
+                Fault::lasting("the address redirects, and keys are not sent on; set `baseURL` to the final address")
+            }
+            Some(json) => Fault::of_error(json.get("error").filter(|error| error.boolean().is_none()).unwrap_or(json)),
+            None => Fault::lasting(page_title(body).unwrap_or(body)),
+        };
+        fault.status = Some(head.status);
+        fault.is_transient = !fault.is_out_of_credit() && head.should_retry.unwrap_or(is_transient(head.status));
+        fault.retry_after_ms = head.retry_after_ms;
+        fault
+    }
+
+    /// From the value of an `error` key, wherever it was found.
+    pub fn of_error(error: Json) -> Fault {
+        let members = error.object().unwrap_or_default();
+        let message = members.get("message").or(members.get("detail")).unwrap_or(error).plain().into_owned();
+        let status = members
+            .get("code")
+            .and_then(|code| number::parse(&code.plain()))
+            .filter(|code| (400.0..600.0).contains(code));
+        let kind = members.string("type");
+        let is_quota = kind.as_deref() == Some(OUT_OF_CREDIT);
+        let code = members.string("code").filter(|_| status.is_none() && !is_quota).or(kind).map(String::from);
+        let mut fault = Fault { message, status: status.map(|status| status as u16), code, ..Fault::default() };
+        let is_passing_kind =
+            |code: &str| ["server_error", "overloaded", "rate_limit"].iter().any(|kind| code.contains(kind));
+        let is_transient = fault.status.map_or(fault.code.as_deref().is_some_and(is_passing_kind), is_transient);
+        fault.is_transient = is_transient && !fault.is_out_of_credit();
+        fault
+    }
+
+    fn is_out_of_credit(&self) -> bool {
+        self.code.as_deref() == Some(OUT_OF_CREDIT)
+    }
+
+    /// Whether the provider turned the request down over one of these words.
+    pub fn objects_to(&self, words: &[&str]) -> bool {
+        let message = self.message.to_ascii_lowercase();
+        matches!(self.status, Some(400 | 404 | 422 | 501)) && words.iter().any(|word| message.contains(word))
+    }
+
+    /// `jitter` lies in 0..1.
+    pub fn delay_ms(&self, retries_so_far: u32, jitter: f64) -> f64 {
+        let backoff = f64::from(500u32 << retries_so_far.min(4));
+        self.retry_after_ms.unwrap_or(backoff * (1.0 - jitter / 2.0))
+    }
+}
+
+const OUT_OF_CREDIT: &str = "insufficient_quota";
+
+fn is_transient(status: u16) -> bool {
+    matches!(status, 408 | 409 | 429 | 500..)
+}
+
+/// A proxy's error page says in its title all that is worth reading.
+pub fn page_title(html: &str) -> Option<&str> {
+    Some(html.split_once("<title>")?.1.split_once("</title>")?.0)
+}

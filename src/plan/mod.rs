@@ -1,0 +1,98 @@
+//! What is known of a run before its first call: knob values, bounds, models, and each step's part in the answer.
+
+mod estimate;
+mod info;
+mod knobs;
+mod roles;
+mod targets;
+
+use std::rc::Rc;
+
+pub use estimate::{Bounds, Estimate};
+pub use info::*;
+pub use knobs::{KnobNote, KnobNoteKind, KnobValues};
+pub use roles::Role;
+pub use targets::{Target, Targets, is_offered};
+
+use crate::error::{Failure, Result};
+use crate::model::{Count, FieldKind, Input, LoopRef, Step, Stilt};
+use crate::request::{Host, Limit, Limits, Request};
+
+pub struct Plan {
+    pub stilt: Rc<Stilt>,
+    pub request: Request,
+    pub limits: Limits,
+    pub knobs: KnobValues,
+    /// The most loops that a run goes through.
+    pub loops: u32,
+    /// One for each step.
+    pub roles: Vec<Role>,
+}
+
+impl Plan {
+    pub fn new(stilt: Rc<Stilt>, request: Request, limits: Limits) -> Plan {
+        let knobs = KnobValues::resolve(&stilt.knobs, &request.knobs);
+        let loops = match (request.max_loops, stilt.loops) {
+            (Some(asked), _) => asked.min(most_loops(&stilt, &limits)),
+            (None, Some(declared)) => knobs.count(declared),
+            (None, None) => 1,
+        };
+        Plan { roles: roles::assign(&stilt), stilt, request, limits, knobs, loops }
+    }
+
+    /// The depth from which `step` recurses no further; `None` if it never does.
+    pub fn max_depth(&self, step: &Step) -> Option<u32> {
+        step.recursion.as_ref().map(|recursion| self.knobs.rounded(recursion.max_depth))
+    }
+
+    pub fn is_skipped_at(&self, step: &Step, depth: u32) -> bool {
+        step.recursion.as_ref().is_some_and(|recursion| recursion.skip_at_max_depth) && !self.recurses_at(step, depth)
+    }
+
+    pub fn recurses_at(&self, step: &Step, depth: u32) -> bool {
+        self.max_depth(step).is_some_and(|max| depth < max)
+    }
+
+    /// Refuses a request that lacks something, that no call can honour, or that could pass a limit.
+    pub fn admit(&self, host: &Host) -> Result<Estimate> {
+        if self.request.conversation.is_none() {
+            return Err(Failure::bad_param("messages", "or `input` is required"));
+        }
+        for step in &self.stilt.steps {
+            for field in &step.fields {
+                if let FieldKind::Text(Input::Named { name, optional: false }) = &field.kind
+                    && self.request.input(name).is_none()
+                {
+                    return Err(Failure::bad_param(&format!("inputs.{name}"), "is required by this stilt"));
+                }
+            }
+            if let Some(name) = step.function.as_ref().filter(|name| !host.functions.contains(name)) {
+                return Err(Failure::bad_option(
+                    &format!("functions.{name}"),
+                    &format!("is required by step \"{}\"", step.id),
+                ));
+            }
+        }
+        roles::check_answer_params(self)?;
+        self.estimate_within_limits()
+    }
+}
+
+/// The ceiling on `maxLoops`.
+pub fn most_loops(stilt: &Stilt, limits: &Limits) -> u32 {
+    match stilt.loops {
+        Some(Count::Fixed(loops)) => loops,
+        Some(Count::Knob(knob)) => (stilt.knobs[knob].largest().round() as u32).max(1),
+        None if stilt.steps.iter().any(reads_earlier_loops) => limits[Limit::Loops].try_into().unwrap_or(u32::MAX),
+        None => 1,
+    }
+}
+
+fn reads_earlier_loops(step: &Step) -> bool {
+    info::references(step).any(|(_, loop_ref, _)| loop_ref != LoopRef::Current)
+}
+
+/// The entry of a list that is cycled over the nodes.
+pub fn cycled<T>(list: &[T], node_number: u64) -> Option<&T> {
+    list.get((node_number - 1).checked_rem(list.len() as u64)? as usize)
+}

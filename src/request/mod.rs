@@ -1,0 +1,79 @@
+//! What a run is asked to do ([`Request`], from the caller) and with what ([`Host`], from the program around it).
+
+mod conversation;
+mod host;
+mod limits;
+mod params;
+mod provider;
+
+pub use conversation::{Conversation, History};
+pub use host::Host;
+pub use limits::{Limit, Limits};
+pub use params::{Params, Reach, TOKEN_CAPS, reach_of};
+pub use provider::{Provider, Providers};
+
+use crate::error::{Failure, Result};
+use crate::json::{Json, Object};
+use crate::number;
+use crate::text::Text;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    /// `None` where only a preview or an estimate is wanted.
+    pub conversation: Option<Conversation>,
+    pub model: Option<String>,
+    /// `None` for a value that is no number.
+    pub knobs: Vec<(String, Option<f64>)>,
+    pub max_loops: Option<u32>,
+    pub inputs: Vec<(String, Text)>,
+    pub params: Params,
+}
+
+impl Request {
+    /// Reads the keys that the library's options and an HTTP body have in common, and `params` from `params`.
+    pub fn read(options: &Object, params: Params) -> Result<Request> {
+        let conversation = match (options.get("input"), options.get("messages")) {
+            (Some(_), Some(_)) => return Err(Failure::bad_param("input", "and `messages` cannot both be given")),
+            (Some(input), None) => Some(Conversation::of_text(string("input", input)?.into())),
+            (None, Some(messages)) => Some(Conversation::read(messages)?),
+            (None, None) => None,
+        };
+        let max_loops = options.get("maxLoops").map(|loops| {
+            let loops = number::parse(&loops.plain()).filter(|loops| *loops >= 1.0);
+            loops
+                .map(|loops| loops.round() as u32)
+                .ok_or_else(|| Failure::bad_param("maxLoops", "must be a number of at least 1"))
+        });
+        let knobs = object(options, "knobs")?;
+        let inputs = object(options, "inputs")?;
+        Ok(Request {
+            conversation,
+            model: options
+                .get("model")
+                .map(|model| string("model", model))
+                .transpose()?
+                .filter(|model| !model.is_empty()),
+            knobs: knobs.members().map(|(id, value)| (id.into(), number::parse(&value.plain()))).collect(),
+            max_loops: max_loops.transpose()?,
+            inputs: inputs.members().map(|(name, value)| (name.into(), value.plain().into_owned().into())).collect(),
+            params,
+        })
+    }
+
+    pub fn from_options(options: &Object) -> Result<Request> {
+        Request::read(options, Params::read(&mut object(options, "params")?.members())?)
+    }
+
+    pub fn input(&self, name: &str) -> Option<&Text> {
+        self.inputs.iter().rfind(|(given, _)| given == name).map(|(_, text)| text)
+    }
+}
+
+fn string(param: &str, value: Json) -> Result<String> {
+    value.string().map(String::from).ok_or_else(|| Failure::bad_param(param, "must be a string"))
+}
+
+fn object<'a>(options: &Object<'a>, param: &str) -> Result<Object<'a>> {
+    let Some(value) = options.get(param) else { return Ok(Object::default()) };
+    value.object().ok_or_else(|| Failure::bad_param(param, "must be an object"))
+}

@@ -1,0 +1,145 @@
+//! Where calls go: each provider's URL and headers, and which of them a model's name chooses.
+
+use super::TOKEN_CAPS;
+use crate::error::{Failure, Result};
+use crate::json::{Json, Object};
+
+const OPENAI_URL: &str = "https://api.openai.com/v1";
+/// Anything shorter is a placeholder for a local server, and hiding it would garble messages.
+const SHORTEST_SECRET: usize = 6;
+
+pub struct Provider {
+    pub name: String,
+    pub url: String,
+    /// With lower-case names.
+    pub headers: Vec<(String, String)>,
+    /// The one name under which it takes a token cap, if it is particular.
+    pub token_cap_name: Option<&'static str>,
+    /// Its models' replies start inside a `<think>` block whose opening tag is in the chat template.
+    pub starts_in_reasoning: bool,
+    secrets: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Providers {
+    pub list: Vec<Provider>,
+    /// The one for a model with no known prefix.
+    fallback: Option<usize>,
+    /// How many, at the start of the list, are chosen by a prefix.
+    named: usize,
+}
+
+impl Providers {
+    pub fn read(options: &Object) -> Result<Providers> {
+        let mut list = Vec::new();
+        if let Some(named) = options.get("providers") {
+            for (name, settings) in as_object("providers", named)?.members() {
+                let prefix = format!("providers.{name}.");
+                list.push(Provider::read(Some(name), &prefix, &as_object(&prefix[..prefix.len() - 1], settings)?)?);
+            }
+        }
+        let named = list.len();
+        let has_unnamed = named == 0 || options.get("baseURL").or(options.get("apiKey")).is_some();
+        if has_unnamed {
+            list.push(Provider::read(None, "", options)?);
+        }
+        Ok(Providers { fallback: (has_unnamed || named == 1).then(|| list.len() - 1), list, named })
+    }
+
+    /// The provider's index, and the model's name there.
+    pub fn route<'a>(&self, model: &'a str) -> Option<(usize, &'a str)> {
+        let by_prefix = model.split_once('/').and_then(|(prefix, rest)| {
+            Some((self.list[..self.named].iter().position(|provider| provider.name == prefix)?, rest))
+        });
+        by_prefix.or(self.fallback.map(|index| (index, model)))
+    }
+
+    /// The name by which a caller reaches that provider's model.
+    pub fn full_name(&self, provider: usize, model: &str) -> String {
+        if self.fallback == Some(provider) { model.into() } else { [&self.list[provider].name, "/", model].concat() }
+    }
+
+    /// `text` without any key, header value or query that a provider or the runtime may have quoted in it.
+    pub fn redact(&self, text: &str) -> String {
+        let secrets = self.list.iter().flat_map(|provider| &provider.secrets);
+        secrets.fold(text.into(), |text, secret| text.replace(secret, "[redacted]"))
+    }
+}
+
+impl Provider {
+    pub fn models_url(&self) -> String {
+        self.url.replacen("/chat/completions", "/models", 1)
+    }
+
+    fn read(name: Option<&str>, prefix: &str, settings: &Object) -> Result<Provider> {
+        let refuse = |key: &str, problem: &str| Failure::bad_option(&[prefix, key].concat(), problem);
+        let string = |key: &str| {
+            settings.get(key).map(|value| value.string().ok_or_else(|| refuse(key, "must be a string"))).transpose()
+        };
+
+        // A named provider has no default, so that its key is never sent to OpenAI by omission.
+        let default_url = matches!(name, None | Some("openai")).then_some(OPENAI_URL.into());
+        let base = string("baseURL")?.or(default_url).ok_or_else(|| refuse("baseURL", "is required"))?;
+        let (url, query) = endpoint(base.trim()).map_err(|problem| refuse("baseURL", problem))?;
+        let mut secrets = vec![query.to_string()];
+        secrets.extend(query.split('&').filter_map(|pair| Some(pair.split_once('=')?.1.to_string())));
+
+        let mut headers = vec![("content-type".to_string(), "application/json".to_string())];
+        let mut set_header = |key: &str, name: String, scheme: &str, value: &str| {
+            // Left to `fetch`, this mistake would be reported with the value in the message.
+            if !value.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+                return Err(refuse(key, "holds a line break or another character that cannot go in a header"));
+            }
+            secrets.extend(value.rsplit(' ').next().map(String::from));
+            headers.retain(|(earlier, _)| *earlier != name);
+            headers.push((name, [scheme, value].concat()));
+            Ok(())
+        };
+        if let Some(key) = string("apiKey")?.as_deref().map(str::trim).filter(|key| !key.is_empty()) {
+            match string("apiKeyHeader")? {
+                Some(header) => set_header("apiKey", header.to_ascii_lowercase(), "", key)?,
+                None => set_header("apiKey", "authorization".into(), "Bearer ", key)?,
+            }
+        }
+        if let Some(extra) = settings.get("headers") {
+            for (name, value) in as_object(&[prefix, "headers"].concat(), extra)?.members() {
+                set_header("headers", name.to_ascii_lowercase(), "", value.plain().trim())?;
+            }
+        }
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+
+        let token_cap_name = string("tokenCapName")?.map(|given| {
+            let known = TOKEN_CAPS.into_iter().find(|name| *name == given);
+            known.ok_or_else(|| refuse("tokenCapName", "must be max_tokens or max_completion_tokens"))
+        });
+        Ok(Provider {
+            name: name.unwrap_or(if url.starts_with(OPENAI_URL) { "openai" } else { "default" }).into(),
+            url,
+            headers,
+            token_cap_name: token_cap_name.transpose()?,
+            starts_in_reasoning: settings.get("startsInReasoning").and_then(Json::boolean) == Some(true),
+            secrets,
+        })
+    }
+}
+
+/// The URL to post to, and its query.
+fn endpoint(base: &str) -> std::result::Result<(String, &str), &'static str> {
+    let base = base.split('#').next().unwrap_or(base);
+    let (path, query) = base.split_once('?').unwrap_or((base, ""));
+    let host = match path.split_once("://") {
+        Some((scheme, rest)) if matches!(&*scheme.to_ascii_lowercase(), "http" | "https") => rest.split('/').next(),
+        // A page may call its own origin.
+        None if path.starts_with('/') => None,
+        _ => return Err("must start with https:// or http://"),
+    };
+    if host.is_some_and(|host| host.contains('@')) {
+        return Err("cannot hold a user name or password; use `apiKey` or `headers`");
+    }
+    let path = path.trim_end_matches('/').trim_end_matches("/chat/completions");
+    Ok(([path, "/chat/completions", if query.is_empty() { "" } else { "?" }, query].concat(), query))
+}
+
+fn as_object<'a>(option: &str, value: Json<'a>) -> Result<Object<'a>> {
+    value.object().ok_or_else(|| Failure::bad_option(option, "must be an object"))
+}

@@ -1,0 +1,181 @@
+//! Text that many prompts share. A long draft is held, JSON-escaped and hashed once, however many nodes read it.
+
+use std::cell::OnceCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use xxhash_rust::xxh64::xxh64;
+
+use crate::json;
+
+/// Below this, a copy costs less than a reference.
+const SHARED_FROM_BYTES: usize = 256;
+
+#[derive(Debug, Clone, Default)]
+pub struct Text(Rc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    text: Box<str>,
+    /// `None` inside where escaping changes nothing.
+    escaped: OnceCell<Option<Text>>,
+    hash: OnceCell<u64>,
+}
+
+impl Text {
+    /// As it stands between the quotes of a JSON string.
+    pub fn escaped(&self) -> &Text {
+        let escaped = self.0.escaped.get_or_init(|| {
+            let mut escaped = String::with_capacity(self.len() + self.len() / 8);
+            json::push_escaped(&mut escaped, self);
+            (escaped.len() > self.len()).then(|| escaped.into())
+        });
+        escaped.as_ref().unwrap_or(self)
+    }
+
+    /// `part`, which lies within this text, without a copy if it is the whole.
+    pub fn narrowed(&self, part: &str) -> Text {
+        if part.len() == self.len() { self.clone() } else { part.into() }
+    }
+
+    /// Whether it is worth referring to, and not copying.
+    pub fn is_long(&self) -> bool {
+        self.len() >= SHARED_FROM_BYTES
+    }
+
+    /// Tells shared texts apart for as long as they live.
+    pub fn identity(&self) -> usize {
+        Rc::as_ptr(&self.0) as usize
+    }
+
+    fn hash(&self) -> u64 {
+        *self.0.hash.get_or_init(|| xxh64(self.as_bytes(), 0))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+    fn deref(&self) -> &str {
+        &self.0.text
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Text {
+        Text(Rc::new(Shared { text: text.into(), ..Shared::default() }))
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        String::from(text).into()
+    }
+}
+
+/// Text put together from short stretches, which it owns, and long ones, which it shares.
+#[derive(Debug, Clone, Default)]
+pub struct Rope {
+    own: String,
+    /// Each with the offset in `own` at which it goes.
+    shared: Vec<(usize, Text)>,
+}
+
+pub enum Piece<'a> {
+    Own(&'a str),
+    Shared(&'a Text),
+}
+
+impl Rope {
+    pub fn with_capacity(bytes: usize) -> Rope {
+        Rope { own: String::with_capacity(bytes), shared: Vec::new() }
+    }
+
+    pub fn push_str(&mut self, text: &str) {
+        self.own.push_str(text);
+    }
+
+    pub fn push(&mut self, text: &Text) {
+        if text.is_long() { self.shared.push((self.own.len(), text.clone())) } else { self.push_str(text) }
+    }
+
+    /// Appends `content` as a JSON string.
+    pub fn push_quoted(&mut self, content: &Rope) {
+        self.own.push('"');
+        content.visit(&mut |piece| match piece {
+            Piece::Own(text) => json::push_escaped(&mut self.own, text),
+            Piece::Shared(text) => self.push(text.escaped()),
+        });
+        self.own.push('"');
+    }
+
+    pub fn visit<'a>(&'a self, visit: &mut dyn FnMut(Piece<'a>)) {
+        let mut from = 0;
+        for (offset, text) in &self.shared {
+            if from < *offset {
+                visit(Piece::Own(&self.own[from..*offset]));
+            }
+            visit(Piece::Shared(text));
+            from = *offset;
+        }
+        if from < self.own.len() {
+            visit(Piece::Own(&self.own[from..]));
+        }
+    }
+
+    /// The bytes of the text that it stands for.
+    pub fn bytes(&self) -> usize {
+        self.shared.iter().fold(self.own.len(), |sum, (_, text)| sum.saturating_add(text.len()))
+    }
+
+    /// The memory that pushing `text` takes.
+    pub fn cost_of(text: &Text) -> usize {
+        if text.is_long() { 16 } else { text.len() }
+    }
+
+    /// The text, if it is all one shared piece.
+    pub fn as_shared(&self) -> Option<&Text> {
+        match self.shared.as_slice() {
+            [(_, text)] if self.own.is_empty() => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The text, if it shares nothing.
+    pub fn as_own(&self) -> Option<&str> {
+        self.shared.is_empty().then_some(&self.own)
+    }
+
+    pub fn flatten(&self) -> String {
+        let mut flat = String::with_capacity(self.bytes());
+        self.visit(&mut |piece| match piece {
+            Piece::Own(text) => flat.push_str(text),
+            Piece::Shared(text) => flat.push_str(text),
+        });
+        flat
+    }
+
+    /// Stored traces hold these, so the result for a given request may never change.
+    pub fn hash(&self) -> u64 {
+        self.shared.iter().fold(xxh64(self.own.as_bytes(), 0), |hash, (offset, text)| {
+            xxh64(&text.hash().to_le_bytes(), hash.wrapping_add(*offset as u64))
+        })
+    }
+}
+
+impl From<&Text> for Rope {
+    fn from(text: &Text) -> Rope {
+        let mut rope = Rope::default();
+        rope.push(text);
+        rope
+    }
+}
+
+/// The start of `text` on one line, for a message.
+pub fn excerpt(text: &str, most_chars: usize) -> String {
+    let mut chars = text.trim().chars().map(|char| if char.is_control() { ' ' } else { char });
+    let mut excerpt: String = chars.by_ref().take(most_chars).collect();
+    if chars.next().is_some() {
+        excerpt.push('…');
+    }
+    excerpt
+}

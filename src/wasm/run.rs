@@ -1,0 +1,191 @@
+//! A run, as an object that JavaScript feeds. Every method leaves what is to be done in the run's outbox.
+
+use js_sys::{JsString, Uint8Array};
+use wasm_bindgen::prelude::*;
+use web_sys::Headers;
+
+use super::read_options;
+use super::stilts::loaded;
+use crate::engine::{self, CallId, Command, RunSettings, TextTable};
+use crate::error::Result;
+use crate::json::{self, Members};
+use crate::openai::fault::Head;
+use crate::openai::server::Exchange;
+use crate::request::{Host, Limit, Request};
+use crate::text::{Piece, Rope};
+
+#[wasm_bindgen]
+extern "C" {
+    /// `js/outbox.ts`. Its methods only take note, since a user's code must not run while the run is borrowed.
+    pub type Outbox;
+    #[wasm_bindgen(method)]
+    fn provider(this: &Outbox, url: &str, headers: &str);
+    #[wasm_bindgen(method)]
+    fn send(this: &Outbox, id: CallId, provider: usize, body: JsString, info: Option<String>);
+    #[wasm_bindgen(method, js_name = callFunction)]
+    fn call_function(this: &Outbox, id: CallId, call: &str);
+    #[wasm_bindgen(method)]
+    fn cancel(this: &Outbox, id: CallId);
+    #[wasm_bindgen(method)]
+    fn events(this: &Outbox, packet: &str);
+    #[wasm_bindgen(method)]
+    fn write(this: &Outbox, reply: &str);
+    #[wasm_bindgen(method)]
+    fn succeed(this: &Outbox, text: &str, finish_reason: &str, summary: &str, trace: Uint8Array);
+    #[wasm_bindgen(method)]
+    fn fail(this: &Outbox, failure: &str, summary: &str, trace: Uint8Array);
+}
+
+#[wasm_bindgen]
+pub struct Run {
+    run: engine::Run,
+    outbox: Outbox,
+    /// There if the run answers an HTTP request.
+    exchange: Option<Exchange>,
+    /// Each long text crosses to JavaScript once, and is joined into the bodies there without a copy.
+    table: TextTable,
+    strings: Vec<JsString>,
+}
+
+#[wasm_bindgen]
+impl Run {
+    /// With `body`, the request is read from that and not from the options, and the reply is written to the outbox.
+    pub fn start(key: f64, options: &str, body: Option<Vec<Uint8Array>>, outbox: Outbox) -> Result<Run> {
+        let options = read_options(options)?;
+        let (mut host, mut settings) = (Host::read(&options)?, RunSettings::read(&options)?);
+        let (exchange, request) = match body {
+            None => (None, Request::from_options(&options)?),
+            Some(chunks) => {
+                let bytes = chunks.iter().map(|chunk| u64::from(chunk.length())).sum();
+                host.limits.check(Limit::RequestBytes, "The request has at least", bytes, "bytes").map_err(
+                    |mut failure| {
+                        failure.param = Some("body".into());
+                        failure
+                    },
+                )?;
+                let mut body = Vec::with_capacity(bytes as usize);
+                chunks.iter().for_each(|chunk| body.extend(chunk.to_vec()));
+                let extra_params = Host::strings(&options, "extraParams")?.unwrap_or_default();
+                let id = options.string("requestId").unwrap_or_default();
+                let (exchange, request) = Exchange::read(&body, &extra_params, &id, js_sys::Date::now())?;
+                settings.streams = exchange.is_streamed;
+                if !exchange.is_streamed {
+                    host.limits.fit_unstreamed_reply();
+                }
+                (Some(exchange), request)
+            }
+        };
+        let run = engine::Run::new(loaded(key)?, request, host, settings)?;
+        for provider in &run.providers.list {
+            outbox.provider(&provider.url, &json::write(&Members(provider.headers.clone())));
+        }
+        if let Some(exchange) = exchange.as_ref().filter(|exchange| exchange.is_streamed) {
+            outbox.write(&exchange.first_chunk());
+        }
+        Ok(Run { run, outbox, exchange, table: TextTable::default(), strings: Vec::new() })
+    }
+
+    #[wasm_bindgen(getter, js_name = isStreamed)]
+    pub fn is_streamed(&self) -> bool {
+        self.exchange.as_ref().is_some_and(|exchange| exchange.is_streamed)
+    }
+
+    #[wasm_bindgen(js_name = receiveHead)]
+    pub fn receive_head(&mut self, id: CallId, status: u16, headers: &Headers) {
+        self.run.receive_head(id, Head::read(status, &|name| headers.get(name).ok().flatten(), &js_sys::Date::now));
+    }
+
+    #[wasm_bindgen(js_name = receiveBytes)]
+    pub fn receive_bytes(&mut self, id: CallId, bytes: &Uint8Array, now_ms: f64) -> f64 {
+        // In pieces, so that a reply past the limit is refused before it is copied.
+        const PIECE: u32 = 1 << 18;
+        self.run.set_time(now_ms);
+        let length = bytes.length();
+        if length <= PIECE {
+            self.run.receive_bytes(id, &bytes.to_vec());
+        } else {
+            (0..length)
+                .step_by(PIECE as usize)
+                .for_each(|at| self.run.receive_bytes(id, &bytes.subarray(at, at + PIECE).to_vec()));
+        }
+        self.advance(now_ms)
+    }
+
+    /// `error` is there if the request or its connection failed.
+    #[wasm_bindgen(js_name = receiveEnd)]
+    pub fn receive_end(&mut self, id: CallId, error: Option<String>, now_ms: f64) -> f64 {
+        self.run.set_time(now_ms);
+        match error {
+            Some(message) => self.run.receive_error(id, &message),
+            None => self.run.receive_end(id),
+        }
+        self.advance(now_ms)
+    }
+
+    #[wasm_bindgen(js_name = receiveFunctionResult)]
+    pub fn receive_function_result(&mut self, id: CallId, has_thrown: bool, text: String, now_ms: f64) -> f64 {
+        self.run.set_time(now_ms);
+        self.run.receive_function_result(id, if has_thrown { Err(text) } else { Ok(text) });
+        self.advance(now_ms)
+    }
+
+    pub fn abort(&mut self, now_ms: f64) -> f64 {
+        self.run.set_time(now_ms);
+        self.run.abort();
+        self.advance(now_ms)
+    }
+
+    /// Returns when to advance it again at the latest; Infinity once it has ended, and is to be freed.
+    pub fn advance(&mut self, now_ms: f64) -> f64 {
+        self.run.set_time(now_ms);
+        self.run.advance();
+        self.run.take_events().into_iter().for_each(|packet| self.outbox.events(&packet));
+        for command in std::mem::take(&mut self.run.commands) {
+            match command {
+                Command::Send { id, provider, body, info } => {
+                    let body = self.join(&body);
+                    self.outbox.send(id, provider, body, info.map(|info| json::write(&info)));
+                }
+                Command::CallFunction { id, call } => self.outbox.call_function(id, &json::write(&call)),
+                Command::Cancel(id) => self.outbox.cancel(id),
+                Command::Token(text) => {
+                    self.exchange.iter().for_each(|exchange| self.outbox.write(&exchange.text_chunk(&text)))
+                }
+            }
+        }
+        let Some(ending) = self.run.ending() else { return self.run.deadline_ms() };
+        let (summary, trace) = (json::write(&ending.summary), ending.trace.as_bytes().into());
+        match ending.answer {
+            Ok((text, finish_reason)) => {
+                match &self.exchange {
+                    Some(exchange) if exchange.is_streamed => {
+                        self.outbox.write(&exchange.last_chunks(finish_reason, ending.summary.usage))
+                    }
+                    Some(exchange) => {
+                        self.outbox.write(&exchange.completion(&text, finish_reason, ending.summary.usage))
+                    }
+                    None => {}
+                }
+                self.outbox.succeed(&text, json::write(&finish_reason).trim_matches('"'), &summary, trace);
+            }
+            Err(failure) => self.outbox.fail(&json::write(&*failure), &summary, trace),
+        }
+        f64::INFINITY
+    }
+
+    fn join(&mut self, rope: &Rope) -> JsString {
+        let mut joined: Option<JsString> = None;
+        rope.visit(&mut |piece| {
+            let string = match piece {
+                Piece::Own(text) => text.into(),
+                Piece::Shared(text) => {
+                    let index = self.table.index_of(text);
+                    self.strings.extend((index == self.strings.len()).then(|| JsString::from(&**text)));
+                    self.strings[index].clone()
+                }
+            };
+            joined = Some(joined.take().map_or(string.clone(), |start| start.concat(&string)));
+        });
+        joined.unwrap_or_else(|| "".into())
+    }
+}

@@ -1,0 +1,106 @@
+//! Checking stilts, and what can be asked of one without running it.
+//!
+//! Finalizers come too late to free a handle for each stilt. So JavaScript keeps the source and a key, and loads it
+//! again whenever this cache has let it go.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use wasm_bindgen::prelude::*;
+
+use super::{read_options, to_js};
+use crate::check;
+use crate::config::ConfigLimits;
+use crate::engine::{self, PreviewOptions};
+use crate::error::{ErrorCode, Failure, Result};
+use crate::json::{self, Object};
+use crate::model::Stilt;
+use crate::plan::{Plan, StiltInfo};
+use crate::request::{Limit, Limits, Request};
+
+const MOST_STILTS: usize = 64;
+const MOST_SOURCE_BYTES: usize = 2 << 20;
+
+struct Loaded {
+    key: f64,
+    source_bytes: usize,
+    stilt: Rc<Stilt>,
+}
+
+thread_local! {
+    /// The one that was used last is at the end.
+    static CACHE: RefCell<Vec<Loaded>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Also marks it as used.
+#[wasm_bindgen(js_name = isLoaded)]
+pub fn is_loaded(key: f64) -> bool {
+    CACHE.with_borrow_mut(|cache| {
+        let found = cache.iter().rposition(|loaded| loaded.key == key).map(|place| cache.remove(place));
+        found.map(|loaded| cache.push(loaded)).is_some()
+    })
+}
+
+/// Returns the diagnostics if there is an error, and else nothing.
+#[wasm_bindgen]
+pub fn load(key: f64, source: &str, options: &str) -> Result<JsValue> {
+    let stilt = match check::compile_within(source, &config_limits(options)?) {
+        Ok(stilt) => Rc::new(stilt),
+        Err(diagnostics) => return Ok(to_js(&diagnostics)),
+    };
+    CACHE.with_borrow_mut(|cache| {
+        let bytes = |cache: &[Loaded]| cache.iter().map(|loaded| loaded.source_bytes).sum::<usize>();
+        while cache.len() >= MOST_STILTS || bytes(cache) > MOST_SOURCE_BYTES {
+            cache.remove(0);
+        }
+        cache.push(Loaded { key, source_bytes: source.len(), stilt });
+    });
+    Ok(JsValue::UNDEFINED)
+}
+
+pub(super) fn loaded(key: f64) -> Result<Rc<Stilt>> {
+    let found =
+        CACHE.with_borrow(|cache| cache.iter().rfind(|loaded| loaded.key == key).map(|loaded| loaded.stilt.clone()));
+    found.ok_or_else(|| Failure::new(ErrorCode::Internal, "The stilt is not loaded.".into()))
+}
+
+#[wasm_bindgen]
+pub fn validate(source: &str, options: &str) -> Result<JsValue> {
+    Ok(to_js(&check::validate_within(source, &config_limits(options)?)))
+}
+
+fn config_limits(options: &str) -> Result<ConfigLimits> {
+    let limits = Limits::read(&read_options(options)?)?;
+    Ok(ConfigLimits {
+        bytes: limits.size(Limit::ConfigBytes),
+        depth: limits.size(Limit::ConfigDepth),
+        steps: limits.size(Limit::Steps),
+    })
+}
+
+#[wasm_bindgen]
+pub fn info(key: f64) -> Result<String> {
+    Ok(json::write(&StiltInfo::of(&*loaded(key)?)))
+}
+
+#[wasm_bindgen(js_name = resolveKnobs)]
+pub fn resolve_knobs(key: f64, options: &str) -> Result<String> {
+    let plan = plan(key, &read_options(options)?)?;
+    Ok(json::write(&plan.knobs.by_id(&plan.stilt.knobs)))
+}
+
+#[wasm_bindgen]
+pub fn estimate(key: f64, options: &str) -> Result<String> {
+    Ok(json::write(&plan(key, &read_options(options)?)?.estimate()?))
+}
+
+/// Returns a packet.
+#[wasm_bindgen]
+pub fn preview(key: f64, options: &str) -> Result<String> {
+    let options = read_options(options)?;
+    engine::preview(plan(key, &options)?, &PreviewOptions::read(&options)?)
+}
+
+pub(super) fn plan(key: f64, options: &Object) -> Result<Plan> {
+    Ok(Plan::new(loaded(key)?, Request::from_options(options)?, Limits::read(options)?))
+}
