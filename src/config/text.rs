@@ -113,9 +113,10 @@ impl<'s> Text<'s> {
         }
         match map.entries().iter().rfind(|entry| !entry.is_merged && entry.value.style != Style::Empty) {
             Some(last) => Edit::insert(last.span().to, &[", ", &pair].concat()),
-            None => {
-                Edit::insert(map.span.from + 1, &[pair.as_str(), if map.entries().is_empty() { "" } else { ", " }].concat())
-            }
+            None => Edit::insert(
+                map.span.from + 1,
+                &[pair.as_str(), if map.entries().is_empty() { "" } else { ", " }].concat(),
+            ),
         }
     }
 

@@ -1,0 +1,49 @@
+// The one instance of the wasm module: made on first use, and replaced after a trap.
+
+import { describeThrown, StiltError } from './error.ts';
+import { type Bindings, instantiate } from './generated/bindings.js';
+
+let loadModule: (() => WebAssembly.Module) | undefined;
+let current: Bindings | undefined;
+
+/** What has state in the current instance, and must hear if that is lost. */
+export const tenants = new Set<{ evict(error: StiltError): void; checkAlive(): void }>();
+
+export const onWorkers: boolean = globalThis.navigator?.userAgent === 'Cloudflare-Workers';
+
+export function provideModule(load: () => WebAssembly.Module): void {
+  loadModule = load;
+}
+
+function instance(): Bindings {
+  if (current) return current;
+  if (!loadModule) {
+    throw new StiltError({ code: 'wasm_unavailable', message: 'With `stilt/slim`, await `init(wasm)` first.' });
+  }
+  try {
+    current = instantiate(loadModule());
+    return current;
+  } catch (cause) {
+    const message = `WebAssembly could not be started; a Content Security Policy must allow 'wasm-unsafe-eval'. ${describeThrown(cause)}`;
+    throw new StiltError({ code: 'wasm_unavailable', message, cause });
+  }
+}
+
+/** Calls into the core. `call` must run none of a user's code, since whatever it throws is taken for a trap. */
+export function enter<T>(call: (core: Bindings) => T): T {
+  const core = instance();
+  try {
+    return call(core);
+  } catch (thrown) {
+    if (typeof thrown === 'string') throw new StiltError(JSON.parse(thrown));
+    current = undefined;
+    const message = 'The stilt core stopped unexpectedly, and has been restarted. This is a bug in stilt.';
+    for (const tenant of [...tenants]) tenant.evict(new StiltError({ code: 'internal', message, cause: thrown }));
+    throw new StiltError({ code: 'internal', message, cause: thrown });
+  }
+}
+
+/** The size of the module's memory, which can grow and never shrinks. */
+export function wasmMemoryBytes(): number {
+  return current?.memory.buffer.byteLength ?? 0;
+}

@@ -1,0 +1,62 @@
+import type { StiltError } from '../error.ts';
+import type { HostOptions, RunEvent, RunResult } from '../options.ts';
+import type { StiltSource } from '../source.ts';
+
+/**
+ * Who may call:
+ * - `{ keys }`: whoever sends one of them as a bearer token;
+ * - a function: whoever it returns `true` for; a `Response` that it returns is sent instead;
+ * - `'passthrough'`: anyone with a key of their own, which goes to the one provider that is configured;
+ * - `{ passthrough: name }`: the same, for that one of several `providers`; the others are not used;
+ * - `'none'`: anyone who can reach the handler, at the owner's expense.
+ */
+export type Auth<Env> =
+  | { keys: ReadonlyArray<string | undefined> }
+  | ((request: Request, env: Env) => boolean | Response | Promise<boolean | Response>)
+  | 'passthrough'
+  | { passthrough: string }
+  | 'none';
+
+export type StiltResolver<Env> = (
+  author: string,
+  slug: string,
+  env: Env,
+) => StiltSource | null | undefined | Promise<StiltSource | null | undefined>;
+
+/** The request that an event or a result belongs to. */
+export interface RequestContext<Env> {
+  /** Also in the reply's `x-request-id`, and after `chatcmpl-` in its `id`. */
+  id: string;
+  author: string;
+  slug: string;
+  request: Request;
+  env: Env;
+}
+
+export type Outcome<Env> = RequestContext<Env> &
+  ({ result: RunResult; error?: undefined } | { result?: undefined; error: StiltError });
+
+export interface HandlerOptions<Env = unknown> extends HostOptions {
+  /** By `author/slug`, each a source or a compiled stilt; or a function that finds one. */
+  stilts: Record<string, StiltSource> | StiltResolver<Env>;
+  auth: Auth<Env>;
+  /** The models that callers may name, with `*` as a wildcard. Default: any. */
+  models?: readonly string[];
+  /** Keys of the request body to pass to the provider, beside OpenAI's and the common sampling parameters. */
+  extraParams?: readonly string[];
+  /** What comes before `/v1` in the path. */
+  basePath?: string;
+  /** The origins whose pages may call; `true` or `'*'` for any. Default: none. */
+  cors?: boolean | string | readonly string[];
+  onEvent?: (event: RunEvent, context: RequestContext<Env>) => unknown;
+  /** Hears how each completion ended, with the detail that its caller is not given. */
+  onResult?: (outcome: Outcome<Env>) => unknown;
+}
+
+export interface ExecutionContext {
+  waitUntil?(promise: Promise<unknown>): void;
+}
+
+export interface Handler<Env = unknown> {
+  fetch(request: Request, env?: Env, context?: ExecutionContext): Promise<Response>;
+}

@@ -1,0 +1,21 @@
+export { wasmMemoryBytes } from './core.ts';
+export { StiltError } from './error.ts';
+export type * from './generated/types.ts';
+export { createHandler } from './handler/index.ts';
+export type * from './handler/options.ts';
+export type {
+  AroundCall,
+  ChatMessage,
+  EstimateOptions,
+  Fetch,
+  HostOptions,
+  PreviewOptions,
+  ProviderOptions,
+  Resumable,
+  RunEvent,
+  RunOptions,
+  RunResult,
+  StepFunction,
+} from './options.ts';
+export { type CompileOptions, type StiltSource, validate } from './source.ts';
+export { compile, type Stilt } from './stilt.ts';

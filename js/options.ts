@@ -1,0 +1,149 @@
+// What users pass in, and its passage to the core, which checks it.
+
+import { onWorkers } from './core.ts';
+import { describeThrown, StiltError } from './error.ts';
+import type {
+  CallInfo,
+  CallRecord,
+  FinishReason,
+  Limits,
+  NodePlace,
+  ProgressEvent,
+  RunSummary,
+  Trace,
+} from './generated/types.ts';
+
+/** A message in OpenAI's format. Other keys are passed on as they are. */
+export interface ChatMessage {
+  role: 'system' | 'developer' | 'user' | 'assistant' | 'tool' | 'function';
+  content?: string | ReadonlyArray<{ type: string; text?: string; image_url?: unknown; file?: unknown }> | null;
+  name?: string;
+}
+
+/** `init.body` is a JSON string. */
+export type Fetch = (url: string, init: RequestInit) => Response | Promise<Response>;
+
+export interface ProviderOptions {
+  /** Up to `/chat/completions`; it may carry a query. Default: OpenAI's, except in `providers` under another name. */
+  baseURL?: string;
+  apiKey?: string;
+  /** The header that takes the bare key, such as Azure's `api-key`. Default: `authorization`, with `Bearer`. */
+  apiKeyHeader?: string;
+  headers?: Record<string, string>;
+  /** The name under which this provider takes a token cap. Default: the one that the caller or the step used. */
+  tokenCapName?: 'max_tokens' | 'max_completion_tokens';
+  /** Its models' replies start inside a `<think>` block that has no opening tag, so a stream waits for the closing one. */
+  startsInReasoning?: boolean;
+}
+
+/**
+ * A `function` step's work. `fields` holds each field's text by its name, and a list for `multi_ingest`. What is not a
+ * string is returned to the stilt as JSON.
+ */
+export type StepFunction = (
+  // biome-ignore lint/suspicious/noExplicitAny: only the stilt's author knows which fields are lists
+  fields: Record<string, any>,
+  context: NodePlace & { signal: AbortSignal },
+) => unknown;
+
+/** Wraps each attempt at a call. `send` makes the request; the hook may return a stored response instead. */
+export type AroundCall = (call: CallInfo, send: () => Promise<Response>) => Promise<Response>;
+
+/** The options that `run` and `createHandler` share. */
+export interface HostOptions extends ProviderOptions {
+  /** Chosen by a `name/` prefix of the model. */
+  providers?: Record<string, ProviderOptions>;
+  fetch?: Fetch;
+  functions?: Record<string, StepFunction>;
+  aroundCall?: AroundCall;
+  limits?: Limits;
+  maxRetries?: number;
+}
+
+export interface EstimateOptions {
+  knobs?: Record<string, number | string | undefined>;
+  maxLoops?: number;
+  limits?: Limits;
+}
+
+interface RequestOptions extends EstimateOptions {
+  /** The caller's message. Give this or `messages`. */
+  input?: string;
+  messages?: readonly ChatMessage[];
+  model?: string;
+  /** What fields read as `input.NAME`. What is not a string is shown as JSON. */
+  inputs?: Record<string, unknown>;
+  /** OpenAI's parameters, such as `temperature` and `max_tokens`. */
+  params?: Record<string, unknown>;
+  /** Decides what `sample` draws. Default: that of `resume`, else `params.seed`, else a random one. */
+  seed?: number;
+}
+
+export interface PreviewOptions extends RequestOptions {
+  /** By step id: the reply of every node, or of each. Those not given show as stand-ins. */
+  outputs?: Record<string, string | ReadonlyArray<string | null | undefined> | undefined>;
+  /** Lists only the calls that match. */
+  only?: { stepId?: string; loop?: number; node?: number; depth?: number };
+}
+
+/** As much of a trace as `resume` reads. */
+export interface Resumable {
+  version: Trace['version'];
+  seed?: number;
+  calls: readonly CallRecord[];
+}
+
+export interface RunOptions extends RequestOptions, HostOptions {
+  signal?: AbortSignal;
+  /** If it throws, the run is cancelled. */
+  onEvent?: (event: RunEvent) => unknown;
+  /** An earlier run's trace: a call with the same place and the same request is not made again. */
+  resume?: Resumable;
+}
+
+export interface RunResult extends RunSummary {
+  text: string;
+  finishReason: FinishReason;
+  /** Parsed on first read. */
+  readonly trace: Trace;
+}
+
+export type RunEvent = ProgressEvent | { type: 'result'; result: RunResult };
+
+export function hostFields(options: HostOptions): Record<string, unknown> {
+  const { baseURL, apiKey, apiKeyHeader, headers, tokenCapName, startsInReasoning, providers, functions } = options;
+  return {
+    baseURL,
+    apiKey,
+    apiKeyHeader,
+    headers,
+    tokenCapName,
+    startsInReasoning,
+    providers,
+    functions: functions && Object.keys(functions),
+    describesCalls: options.aroundCall && true,
+    ...limitFields(options),
+  };
+}
+
+export function limitFields({ limits, maxRetries }: HostOptions): Record<string, unknown> {
+  // JSON has no Infinity, and would turn "no limit" into the default.
+  const finite = ([name, value]: [string, number]) => [name, value === Infinity ? Number.MAX_SAFE_INTEGER : value];
+  return { limits: limits && Object.fromEntries(Object.entries(limits).map(finite)), maxRetries, onWorkers };
+}
+
+export function requestFields(options: RequestOptions): Record<string, unknown> {
+  const { input, messages, model, knobs, maxLoops, inputs, params, seed } = options;
+  return { input, messages, model, knobs, maxLoops, inputs, params, seed };
+}
+
+export function encode(fields: Record<string, unknown>): string {
+  try {
+    return JSON.stringify(fields);
+  } catch (cause) {
+    throw new StiltError({
+      code: 'invalid_request',
+      message: `The options are not plain data: ${describeThrown(cause)}`,
+    });
+  }
+}

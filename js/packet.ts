@@ -1,0 +1,68 @@
+// Reads the core's packets (src/engine/packet.rs), in which each long text stands once.
+
+import type { PreviewEntry, ProgressEvent, Trace } from './generated/types.ts';
+
+type Packed = string | number | Packed[];
+
+const PACKED_KEYS = ['prompt', 'output', 'value', 'reasoning', 'unreadableReply', 'text'];
+
+/** The texts of one run's packets, which must be read in order. */
+export class PacketReader {
+  readonly #texts: string[] = [];
+
+  events(packet: string): ProgressEvent[] {
+    const events = this.#open<ProgressEvent[]>(packet);
+    for (const event of events) this.#expand(event.type === 'call_end' ? (event.record ?? {}) : event);
+    return events;
+  }
+
+  trace(packet: string): Trace {
+    const trace = this.#open<Trace>(packet);
+    for (const entry of [...trace.nodes, ...trace.calls]) this.#expand(entry);
+    return trace;
+  }
+
+  preview(packet: string): PreviewEntry[] {
+    return this.#open<(Omit<PreviewEntry, 'messages'> & { messages: Packed })[]>(packet).map((entry) => {
+      this.#expand(entry);
+      for (const part of entry.parts) this.#expand(part);
+      // Parsing copies the shared texts, so it waits until someone asks.
+      const messages = once(() => JSON.parse(this.#join(entry.messages)));
+      return {
+        ...entry,
+        get messages() {
+          return messages();
+        },
+      };
+    });
+  }
+
+  #open<T>(packet: string): T {
+    const { texts, value } = JSON.parse(packet) as { texts: string[]; value: T };
+    for (const text of texts) this.#texts.push(text);
+    return value;
+  }
+
+  #expand(entry: object): void {
+    const fields = entry as Record<string, Packed | undefined>;
+    for (const key of PACKED_KEYS) {
+      const packed = fields[key];
+      if (packed !== undefined) fields[key] = this.#join(packed);
+    }
+  }
+
+  // With `+`, engines refer to the pieces, where `join` would copy them.
+  #join(packed: Packed): string {
+    if (typeof packed === 'string') return packed;
+    if (typeof packed === 'number') return this.#texts[packed] ?? '';
+    return packed.reduce<string>((text, piece) => text + this.#join(piece), '');
+  }
+}
+
+export function once<T>(compute: () => T): () => T {
+  let value: T | undefined;
+  return () => {
+    value ??= compute();
+    return value;
+  };
+}

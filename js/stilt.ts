@@ -1,0 +1,116 @@
+import { type Deferred, deferred } from './deferred.ts';
+import { Execution, type ExecutionOptions } from './execution.ts';
+import type { Estimate, PreviewEntry, StiltInfo } from './generated/types.ts';
+import {
+  type EstimateOptions,
+  encode,
+  hostFields,
+  limitFields,
+  type PreviewOptions,
+  type RunEvent,
+  type RunOptions,
+  type RunResult,
+  requestFields,
+} from './options.ts';
+import { PacketReader } from './packet.ts';
+import { CheckedSource, type CompileOptions, type StiltSource } from './source.ts';
+
+/** Throws a `StiltError` with the code `invalid_config` and every diagnostic, if the stilt has an error. */
+export function compile(source: StiltSource, options: CompileOptions = {}): Stilt {
+  return new Stilt(new CheckedSource(source, options));
+}
+
+/** A checked stilt. It holds nothing that must be freed, and any number of runs may share it. */
+export class Stilt {
+  readonly #source: CheckedSource;
+  #info: StiltInfo | undefined;
+
+  /** Use `compile`. */
+  constructor(source: CheckedSource) {
+    this.#source = source;
+  }
+
+  get source(): string {
+    return this.#source.text;
+  }
+
+  get info(): StiltInfo {
+    this.#info ??= JSON.parse(this.#source.enter((core, key) => core.info(key))) as StiltInfo;
+    return this.#info;
+  }
+
+  /** The value that a run would use for each knob. */
+  resolveKnobs(knobs?: EstimateOptions['knobs']): Record<string, number> {
+    const encoded = encode({ knobs });
+    return JSON.parse(this.#source.enter((core, key) => core.resolveKnobs(key, encoded)));
+  }
+
+  /** What a run can cost, before anything is spent. */
+  estimate(options: EstimateOptions = {}): Estimate {
+    const encoded = encode({ knobs: options.knobs, maxLoops: options.maxLoops, ...limitFields(options) });
+    return JSON.parse(this.#source.enter((core, key) => core.estimate(key, encoded)));
+  }
+
+  /** The prompt of each call that a run would make. No call is made. */
+  preview(options: PreviewOptions = {}): PreviewEntry[] {
+    const { outputs, only } = options;
+    const encoded = encode({ ...requestFields(options), ...limitFields(options), outputs, only });
+    return new PacketReader().preview(this.#source.enter((core, key) => core.preview(key, encoded)));
+  }
+
+  async run(options: RunOptions): Promise<RunResult> {
+    return this.#start(options ?? {}, options?.onEvent).result;
+  }
+
+  /** The run's events, with the answer's tokens as they come and the result last. Leaving the loop cancels the run. */
+  async *stream(options: RunOptions): AsyncGenerator<RunEvent, void, undefined> {
+    let waiting: RunEvent[] = [];
+    let wake: (() => void) | undefined;
+    let caughtUp: Deferred | undefined;
+    let hasEnded = false;
+
+    const take = (event: RunEvent): unknown => {
+      waiting.push(event);
+      if (event.type === 'token') caughtUp ??= deferred();
+      wake?.();
+      return options.onEvent?.(event);
+    };
+    const execution = this.#start(options, take, () => caughtUp?.promise);
+    const end = (): void => {
+      hasEnded = true;
+      wake?.();
+    };
+    execution.result.then(end, end);
+
+    try {
+      while (waiting.length > 0 || !hasEnded) {
+        if (waiting.length === 0) {
+          caughtUp?.resolve();
+          caughtUp = undefined;
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        }
+        const events = waiting;
+        waiting = [];
+        for (const event of events) yield event;
+      }
+      await execution.result;
+    } finally {
+      execution.abort();
+      caughtUp?.resolve();
+    }
+  }
+
+  #start(
+    options: RunOptions,
+    onEvent: RunOptions['onEvent'],
+    backPressure?: ExecutionOptions['backPressure'],
+  ): Execution {
+    const { signal, resume } = options;
+    const fields = Object.assign(hostFields(options), requestFields(options));
+    fields.streams = backPressure !== undefined;
+    fields.resume = resume && { version: resume.version, seed: resume.seed, calls: resume.calls };
+    return new Execution({ source: this.#source, host: options, fields, signal, onEvent, backPressure }).start();
+  }
+}
