@@ -1,4 +1,5 @@
 import { provideModule } from '../core.ts';
+import { describeThrown, StiltError } from '../error.ts';
 
 export * from '../index.ts';
 
@@ -10,8 +11,13 @@ export type WasmSource = WebAssembly.Module | BufferSource | Response | URL | st
  * compiled module takes effect at once.
  */
 export async function init(wasm: WasmSource | PromiseLike<WasmSource>): Promise<void> {
-  const compiled = wasm instanceof WebAssembly.Module ? wasm : await compileWasm(await wasm);
-  provideModule(() => compiled);
+  try {
+    const compiled = wasm instanceof WebAssembly.Module ? wasm : await compileWasm(await wasm);
+    provideModule(() => compiled);
+  } catch (cause) {
+    const message = `\`init\` could not load stilt/stilt.wasm: ${describeThrown(cause)}`;
+    throw new StiltError({ code: 'wasm_unavailable', message, cause });
+  }
 }
 
 async function compileWasm(source: WasmSource): Promise<WebAssembly.Module> {

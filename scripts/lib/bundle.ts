@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
-import { root, run } from './system.mjs';
+import { root, run, tool } from './system.mjs';
 import { generatedDir } from './wasm.ts';
 
 export const distDir = join(root, 'dist');
@@ -20,6 +20,7 @@ const FULL: Entries = {
   slim: { api: 'entry/slim.ts' },
   'slim-editor': { api: 'editor.ts' },
   'slim-codemirror': { api: 'codemirror.ts' },
+  error: { api: 'error.ts' },
   library: { api: 'generated/library.ts' },
   testing: { api: 'testing/index.ts' },
   workflows: { api: 'workflows.ts' },
@@ -64,6 +65,12 @@ async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string):
         const contents = `${loader ? `import './entry/${loader}';` : ''} export * from './${api}';`;
         return { contents, resolveDir: join(root, 'js') };
       });
+      // The edge graph has a core of its own, but every subpath must throw the one StiltError class.
+      onResolve({ filter: /^\..*\/error\.ts$/ }, ({ path, resolveDir }) =>
+        entries === EDGE && join(resolveDir, path) === join(root, 'js/error.ts')
+          ? { path: '../error.js', external: true }
+          : null,
+      );
       onResolve({ filter: /\/generated\/bindings\.js$/ }, () => ({ path: join(wasmDir, 'bindings.js') }));
       onResolve({ filter: /\/stilt\.wasm\?base64$/ }, () => ({ path: join(wasmDir, 'stilt.wasm') }));
       onResolve({ filter: /^\.\/stilt\.wasm(\?module)?$/ }, ({ path }) => ({ path, external: true }));
@@ -124,7 +131,7 @@ export async function bundle(): Promise<void> {
   await bundleLibrary(FULL, generatedDir, distDir);
   await bundleLibrary(EDGE, join(generatedDir, 'edge'), join(distDir, 'edge'));
   await bundleCli();
-  run(join(root, 'node_modules/.bin/tsc'), ['--project', 'tsconfig.build.json']);
+  run(tool('tsc'), ['--project', 'tsconfig.build.json']);
   for (const name of ['bindings.d.ts', 'glue.d.ts'])
     copyFileSync(join(generatedDir, name), join(distDir, 'types/generated', name));
 }

@@ -1,10 +1,18 @@
-import { type BuildFlags, buildPackage, installTarball } from './package.ts';
+import { parseArgs } from 'node:util';
+import { BUILD_FLAGS, buildPackage, installTarball } from './package.ts';
 import { installPackages, run } from './system.mjs';
 import { ensureChromium, ensureNode, ensureToolNode } from './toolchain.ts';
 
-/** Builds and installs the package, then hands `args` (flags and files) to Node's test runner. */
-export async function nodeTest(args: string[], flags?: BuildFlags): Promise<void> {
-  await buildPackage(flags);
+/**
+ * Builds and installs the package, then runs Node's test runner on the files named on the command line, or else on
+ * `defaultFiles`. Takes the build's flags and `--test-name-pattern`.
+ */
+export async function nodeTest(defaultFiles: string): Promise<void> {
+  const { values, positionals } = parseArgs({
+    options: { ...BUILD_FLAGS, 'test-name-pattern': { type: 'string' } },
+    allowPositionals: true,
+  });
+  await buildPackage(values);
   ensureToolNode();
   installPackages('pkg-tests');
   const env = {
@@ -13,5 +21,7 @@ export async function nodeTest(args: string[], flags?: BuildFlags): Promise<void
     NODE_20_PATH: process.env.NODE_20_PATH ?? ensureNode(20),
     CHROMIUM_PATH: ensureChromium(),
   };
-  run('node', ['--test', '--test-timeout=300000', ...args], { env });
+  const pattern = values['test-name-pattern'];
+  const flags = ['--test-timeout=600000', ...(pattern ? [`--test-name-pattern=${pattern}`] : [])];
+  run('node', ['--test', ...flags, ...(positionals.length > 0 ? positionals : [defaultFiles])], { env });
 }

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle, distDir, generateLibrary } from './bundle.ts';
-import { announce, fail, hashFiles, probe, root, run, unlessFresh } from './system.mjs';
+import { announce, fail, hashFiles, probe, root, run, tool, unlessFresh } from './system.mjs';
 import { buildWasm } from './wasm.ts';
 
 export interface BuildFlags {
@@ -25,7 +25,7 @@ export async function buildPackage({ quick = false, studio = !quick }: BuildFlag
     await bundle();
     if (studio && existsSync(join(root, 'www'))) {
       const output = ['--outDir', join(distDir, 'studio'), '--emptyOutDir', '--logLevel', 'warn'];
-      run(join(root, 'node_modules/.bin/vite'), ['build', ...output], { cwd: join(root, 'www') });
+      run(tool('vite'), ['build', ...output], { cwd: join(root, 'www') });
     }
   });
 }

@@ -11,6 +11,9 @@ export const root = resolve(import.meta.dirname, '../..');
 /** Tools and compiled wasm, shared by every checkout on this machine. */
 export const cacheDir = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'stilt');
 
+/** The path of a program from the checkout's npm packages. @param {string} name */
+export const tool = (name) => join(root, 'node_modules/.bin', name);
+
 /** @param {string} message */
 export function announce(message) {
   console.error(`> ${message}`);

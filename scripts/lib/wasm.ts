@@ -16,7 +16,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { parse } from 'smol-toml';
-import { announce, cacheDir, hashFiles, probe, root, run } from './system.mjs';
+import { announce, cacheDir, hashFiles, probe, root, run, tool } from './system.mjs';
 import { ensureBindgen, ensureRust, targetDir } from './toolchain.ts';
 
 type Build = 'full' | 'edge';
@@ -55,7 +55,7 @@ function cached(build: Build, quick: boolean): string {
   bind(compiled, draft);
   if (!quick) {
     const wasm = join(draft, 'stilt.wasm');
-    run(join(root, 'node_modules/.bin/wasm-opt'), [wasm, ...settings['wasm-opt'], '-o', wasm]);
+    run(tool('wasm-opt'), [wasm, ...settings['wasm-opt'], '-o', wasm]);
   }
   // Another checkout may have finished the same build meanwhile.
   if (existsSync(entry)) rmSync(draft, { recursive: true });
