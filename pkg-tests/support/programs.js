@@ -21,7 +21,7 @@ export const OFFLINE = {
 
 /** A developer's own key and provider must never reach a program under test. */
 function environment(env) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI_|npm_|NODE_TEST_)/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI_|npm_|NODE_TEST_|NODE_ENV$)/.test(name));
   return { ...Object.fromEntries(inherited), ...OFFLINE, NO_COLOR: '1', ...env };
 }
 

@@ -11,8 +11,8 @@ const CORS = { 'access-control-allow-origin': '*', 'access-control-allow-headers
 /**
  * `reply({ prompt, body, headers, url, signal })` may be async, and gives one of:
  * - a string: the model's text, as JSON or as events, whichever the request asked for;
- * - `{ text, finishReason, fault }`, where `fault` is `reset` (the connection drops), `stall` (no reply ever) or `cut`
- *   (the body ends half way);
+ * - `{ text, finishReason, pause, fault }`, where `pause` is a promise that the body's second half waits for, and
+ *   `fault` is `reset` (the connection drops), `stall` (no reply ever) or `cut` (the body ends half way);
  * - `{ status, headers, body }`: sent as it is, with an object as JSON.
  * `prompt` is the last message's content, and `signal` aborts when the connection closes.
  */
@@ -49,7 +49,7 @@ export async function startProvider(reply) {
   };
 }
 
-function send(response, request, { text = '', finishReason = 'stop', fault, status, headers, body }) {
+async function send(response, request, { text = '', finishReason = 'stop', pause, fault, status, headers, body }) {
   if (fault === 'stall') return;
   if (fault === 'reset') return response.socket?.resetAndDestroy();
   if (status) {
@@ -60,8 +60,10 @@ function send(response, request, { text = '', finishReason = 'stop', fault, stat
   }
   response.writeHead(200, { 'content-type': request.stream ? 'text/event-stream' : 'application/json' });
   const parts = (request.stream ? events : completion)(request, text, finishReason);
-  for (const part of fault === 'cut' ? parts.slice(0, Math.floor((parts.length - 1) / 2) || 1) : parts)
-    response.write(part);
+  const half = Math.max(1, Math.floor((parts.length - 1) / 2));
+  for (const part of parts.slice(0, half)) response.write(part);
+  await pause;
+  if (fault !== 'cut') for (const part of parts.slice(half)) response.write(part);
   response.end();
 }
 

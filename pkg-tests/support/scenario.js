@@ -44,7 +44,14 @@ export function assertAnswer({ answer, holds }, text) {
 
 /** A copy of fixtures/app/ whose job names a live provider. */
 export async function startScenario(options) {
-  const provider = await startProvider(quotingModel);
+  // A streamed answer stops half way until the app says that it has a token, so one that is buffered never ends.
+  let heard;
+  const provider = await startProvider((call) => {
+    if (call.prompt === 'heard') heard.resolve();
+    if (!call.body.stream) return quotingModel(call);
+    heard = Promise.withResolvers();
+    return { text: quotingModel(call), pause: heard.promise };
+  });
   const project = createProject(join(testsDir, 'fixtures/app'), options);
   const cases = CASES.map(({ source, knobs }) => ({ source, knobs }));
   const job = { baseURL: provider.baseURL, input: QUESTION, cases };
@@ -62,7 +69,6 @@ export function assertReport({ runs, refusal, yaml }) {
   for (const [index, { text, totalTokens, tokens, streamed }] of runs.entries()) {
     assertAnswer(CASES[index], text);
     assert.equal(totalTokens, CASES[index].calls * USAGE.total_tokens);
-    assert.ok(tokens.length > 1, 'the answer came in one piece');
     assert.equal(tokens.join(''), text);
     assert.equal(streamed, text);
   }
