@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::request::Limit;
-use crate::{diagnostic, engine, error, openai, plan};
+use crate::{diagnostic, editor, engine, error, openai, plan};
 
 /// Collects the declaration of each type that it is shown, and of those that they use.
 struct Declarations {
@@ -27,6 +27,11 @@ impl TypeVisitor for Declarations {
 pub fn typescript() -> String {
     let mut types = Declarations { config: Config::default().with_large_int("number"), by_name: BTreeMap::new() };
     types.visit::<diagnostic::Diagnostic>();
+    types.visit::<editor::Completions>();
+    types.visit::<editor::Hover>();
+    types.visit::<editor::NameAt>();
+    types.visit::<editor::OutlineItem>();
+    types.visit::<editor::Stamp>();
     types.visit::<error::Failure>();
     types.visit::<plan::StiltInfo>();
     types.visit::<engine::Event>();

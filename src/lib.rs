@@ -3,6 +3,8 @@
 pub mod check;
 pub mod config;
 pub mod diagnostic;
+#[cfg(feature = "editor")]
+pub mod editor;
 pub mod engine;
 pub mod error;
 #[cfg(feature = "generate")]

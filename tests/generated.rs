@@ -16,3 +16,8 @@ fn assert_current(path: &str, expected: &str) {
 fn typescript_types_are_current() {
     assert_current("js/generated/types.ts", &stilt::generate::typescript());
 }
+
+#[test]
+fn json_schema_is_current() {
+    assert_current("schema.json", &format!("{:#}\n", stilt::editor::schema::json_schema()));
+}

@@ -39,7 +39,37 @@ export type CallRecord = {
  */
 key: string, output: string, reasoning?: string, finishReason: FinishReason, };
 
+export type Completion = { label: string, kind: CompletionKind, 
+/**
+ * The label with whatever quotes, colon or braces it needs here.
+ */
+insert: string, 
+/**
+ * How far into `insert` the cursor belongs, if not at its end.
+ */
+cursor?: number, 
+/**
+ * Plain text.
+ */
+detail?: string, 
+/**
+ * Markdown, with nothing but code spans.
+ */
+doc?: string, };
+
+export type CompletionKind = "key" | "value" | "step" | "knob" | "field";
+
 export type CompletionTokensDetails = { reasoning_tokens: number, };
+
+export type Completions = { 
+/**
+ * The stretch that an item replaces. The editor filters the items by what is typed of it.
+ */
+from: number, to: number, 
+/**
+ * The likeliest first; never empty.
+ */
+items: Array<Completion>, };
 
 /**
  * A number, or the id of the knob that gives it.
@@ -130,6 +160,20 @@ export type Fix = { title: string,
  */
 edits: Array<TextEdit>, };
 
+export type Hover = { from: number, to: number, 
+/**
+ * Plain text, in which the stilt's own words may appear.
+ */
+title: string, 
+/**
+ * Plain text too, on one or more lines.
+ */
+detail?: string, 
+/**
+ * From the language's manual, never from the stilt. Markdown, with nothing but code spans.
+ */
+doc?: string, };
+
 export type InputInfo = { name: string, optional: boolean, };
 
 export type Knob = { 
@@ -155,6 +199,11 @@ export type KnobNoteKind = "unknown" | "ignored" | "clamped";
 
 export type KnobType = "nodes" | "loops" | "recursion" | "generic";
 
+/**
+ * The name of a step, knob or field, where it stands under the cursor.
+ */
+export type NameAt = { kind: SymbolKind, name: string, from: number, to: number, };
+
 export type NodePlace = { 
 /**
  * `{path}{stepId}:{loop}:{node}`: the same in every run.
@@ -179,6 +228,28 @@ export type NodeStatus = "done" | "pruned" | "failed" | "cancelled" | "skipped";
  * Where a stretch of a prompt comes from.
  */
 export type Origin = "layout" | "literal" | "field" | "knob" | "stand_in";
+
+export type OutlineItem = { kind: SymbolKind, 
+/**
+ * A step's id, a knob's key or a field's name.
+ */
+name: string, 
+/**
+ * One line of plain text about it.
+ */
+detail: string, 
+/**
+ * The whole definition, or the alias that stands for it.
+ */
+from: number, to: number, 
+/**
+ * The name alone, within `from` and `to`.
+ */
+nameRange: TextRange, 
+/**
+ * A step's fields.
+ */
+children: Array<OutlineItem>, };
 
 export type Phase = "before" | "loop" | "after";
 
@@ -296,6 +367,11 @@ export type Severity = "error" | "warning" | "hint";
 
 export type SliderStep = { title: string, value: number, };
 
+/**
+ * What is left out stays as it is.
+ */
+export type Stamp = { id?: string, author?: string, version?: string | number, };
+
 export type StepInfo = { id: string, name: string, type: StepType, phase: Phase, 
 /**
  * How many nodes it has or, where an edge of kind `nodes` leads to it, how many for each parent.
@@ -358,7 +434,14 @@ inputs: Array<InputInfo>,
  */
 steps: Array<StepInfo>, edges: Array<Edge>, exit: string, loops?: CountInfo, };
 
+export type SymbolKind = "step" | "knob" | "field";
+
 export type TextEdit = { from: number, to: number, insert: string, };
+
+/**
+ * `source.slice(from, to)`
+ */
+export type TextRange = { from: number, to: number, };
 
 export type Trace = { version: 1, 
 /**

@@ -7,7 +7,7 @@ use crate::config::text::{Span, Text};
 use crate::config::tree::Node;
 use crate::model::{FieldIndex, KnobIndex, Phase, StepIndex, StepType};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Symbol {
     Step(StepIndex),
     Knob(KnobIndex),

@@ -44,12 +44,7 @@ impl<'a> Checker<'a> {
         let likely = object.get("from").and_then(|from| self.likely_type(from));
         let word = self.require(object, "type", likely);
         let kind = if word.is_some() { self.word(word, &grammar::FIELD_TYPE) } else { likely }?;
-        if kind != "text" {
-            self.forbid(object, &["optional"], "% is for a `text` field");
-        }
-        if kind != "multi_ingest" {
-            self.forbid(object, &["numbering"], "% is for a `multi_ingest` field");
-        }
+        self.forbid(object, "type", &grammar::FIELD_TYPE, kind);
         if kind == "nodeInfo" {
             let figure = object
                 .get_filled("from")

@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
         let plain = letters(name);
         let synonym =
             SYNONYMS.iter().find(|(theirs, ours)| *theirs == plain && free.contains(ours)).map(|(_, ours)| *ours);
-        let home = grammar::NESTED.iter().find(|other| other.names.contains(&name));
+        let home = grammar::KEYED.iter().find(|other| other.names.contains(&name));
         let glued = entry.key.plain().and_then(|key| key.split_once(':')).filter(|(key, _)| free.contains(key));
         let nearest = self.speller.nearest(name, &free).filter(|_| home.is_none() && glued.is_none());
         let finding = self.report.add(UNKNOWN_KEY, span, "% is not a key of @", &[name, table.what]);
@@ -197,12 +197,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Reports each of `keys` that is there. `message` has a `%` for the key.
-    pub fn forbid(&mut self, object: &Object<'a>, keys: &[&str], message: &str) {
-        for key in keys {
+    /// Reports the keys that `chooser: word` rules out, where `word` is one of `words`.
+    pub fn forbid(&mut self, object: &Object<'a>, chooser: &str, words: &Table, word: &str) {
+        for key in words.rules_out(word) {
             if let Some(entry) = object.entry(key) {
                 let edits = self.text.remove(object.node, entry);
-                self.report.add(MISPLACED_KEY, entry.key.span, message, &[key]).fix("Remove %", &[key], edits);
+                self.report.add(MISPLACED_KEY, entry.key.span, "% does not go with `@: @`", &[key, chooser, word]).fix(
+                    "Remove %",
+                    &[key],
+                    edits,
+                );
             }
         }
     }

@@ -84,11 +84,7 @@ impl<'a> Checker<'a> {
 
     fn slider(&mut self, knob: &Object<'a>) -> Option<(f64, KnobInput)> {
         if knob.get("steps").is_some() {
-            self.forbid(
-                knob,
-                &["min", "max", "default"],
-                "% is for a `numerical` knob; a slider has it in its `steps`",
-            );
+            self.forbid(knob, "input", &grammar::KNOB_INPUT, "slider");
         }
         let list = self.require(knob, "steps", None)?;
         let items = self.list(list);
@@ -140,7 +136,7 @@ impl<'a> Checker<'a> {
     }
 
     fn numerical(&mut self, knob: &Object<'a>) -> Option<(f64, KnobInput)> {
-        self.forbid(knob, &["steps"], "% is for a `slider`; a `numerical` knob has `min` and `max`");
+        self.forbid(knob, "input", &grammar::KNOB_INPUT, "numerical");
         if knob.get("steps").is_some() && knob.get("max").is_none() {
             return None;
         }

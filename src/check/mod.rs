@@ -8,6 +8,7 @@ mod conditions;
 mod fields;
 mod keys;
 mod knobs;
+mod lints;
 mod outputs;
 mod params;
 mod picks;
@@ -19,8 +20,9 @@ mod top;
 mod values;
 
 pub(crate) use checker::Checker;
+#[cfg(feature = "editor")]
+pub(crate) use checker::{Mention, Symbol};
 
-use crate::config::report::Report;
 use crate::config::{self, ConfigLimits};
 use crate::diagnostic::Diagnostic;
 use crate::model::Stilt;
@@ -46,15 +48,15 @@ pub fn compile_within(source: &str, limits: &ConfigLimits) -> Result<Stilt, Vec<
 }
 
 fn check(source: &str, limits: &ConfigLimits, always_lint: bool) -> Result<Stilt, Vec<Diagnostic>> {
-    let mut report = Report::new(source);
-    let Some(root) = config::read(limits, &mut report) else { return Err(report.into_diagnostics()) };
+    let (root, report) = config::read(source, limits);
+    let Some(root) = root else { return Err(report.into_diagnostics()) };
     let mut checker = Checker::new(report);
     let stilt = checker.stilt(&root, limits);
     if let Some(stilt) = stilt {
         if !always_lint && !checker.report.has_errors() {
             return Ok(stilt);
         }
-        // LINT
+        lints::run(&mut checker, &stilt);
     }
     Err(checker.report.into_diagnostics())
 }

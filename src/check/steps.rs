@@ -94,8 +94,8 @@ impl<'a> Checker<'a> {
         let StepSyntax { kind, phase, ref object, .. } = self.steps[index];
         let object = &object.clone();
         self.keys_of_type(object, kind);
-        if phase.is_some_and(|phase| phase != Phase::Loop) {
-            self.forbid(object, &["stopIf"], "% ends the looping, so it belongs on a step of the `loop` phase");
+        if let Some(phase) = phase {
+            self.forbid(object, "phase", &grammar::PHASE, ["before", "loop", "after"][phase as usize]);
         }
         let id = self.step_id(index);
         let fields = self.fields(index, object.get_filled("fields"));
@@ -131,39 +131,32 @@ impl<'a> Checker<'a> {
 
     fn keys_of_type(&mut self, step: &Object<'a>, kind: Option<StepType>) {
         let Some(kind) = kind else { return };
-        if kind != StepType::Function {
-            self.forbid(step, &["function"], "% is for a step of `type: function`");
-        }
-        let needed = match kind {
-            StepType::Template => "template",
-            StepType::Function => "function",
-            StepType::Normal | StepType::Sequential => {
-                if step.get("systemPrompt").is_none()
-                    && step.get_filled("fields").is_none_or(|list| list.one_or_many().is_empty())
-                {
-                    self.missing(
-                        step,
-                        "systemPrompt",
-                        "this step has nothing to send: it needs `systemPrompt` or `fields`",
+        let word = ["normal", "sequential", "template", "function"][kind as usize];
+        let prompt = step.entry("systemPrompt");
+        match (kind, prompt) {
+            (StepType::Template, Some(prompt)) if step.get("template").is_none() => {
+                self.report
+                    .add(
+                        MISPLACED_KEY,
+                        prompt.key.span,
+                        "a `template` step calls no model, and takes `template` for its text",
                         &[],
-                    );
-                }
+                    )
+                    .fix_by_writing(word, self.text.rewrite(&prompt.key, word));
                 return;
             }
-        };
-        const NO_CALL: &str = "% has no effect on a step that calls no model";
-        self.forbid(step, &["model", "params", "history"], NO_CALL);
-        match step.entry("systemPrompt") {
-            Some(prompt) if kind == StepType::Template && step.get(needed).is_none() => {
-                self.report
-                    .add(MISPLACED_KEY, prompt.key.span, NO_CALL, &["systemPrompt"])
-                    .fix_by_writing(needed, self.text.rewrite(&prompt.key, needed));
+            (StepType::Template | StepType::Function, _) => drop(self.require(step, word, None)),
+            (_, None) if step.get_filled("fields").is_none_or(|list| list.one_or_many().is_empty()) => {
+                self.missing(
+                    step,
+                    "systemPrompt",
+                    "this step has nothing to send: it needs `systemPrompt` or `fields`",
+                    &[],
+                );
             }
-            _ => {
-                self.forbid(step, &["systemPrompt"], NO_CALL);
-                self.require(step, needed, None);
-            }
+            _ => {}
         }
+        self.forbid(step, "type", &grammar::STEP_TYPE, word);
     }
 
     fn nodes(&mut self, reader: StepIndex, node: Option<&'a Node<'a>>) -> Option<Nodes> {

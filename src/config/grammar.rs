@@ -8,13 +8,24 @@ pub struct Table {
     pub names: &'static [&'static str],
     /// So many of the first names are keys that must be there.
     pub required: usize,
+    /// Words that rule out some of the keys beside theirs, as `type: template` does `model`.
+    exclusions: &'static [(&'static str, &'static [&'static str])],
+    #[cfg(feature = "editor")]
+    pub id: &'static str,
     /// One for each name.
     #[cfg(feature = "editor")]
     pub meanings: &'static [Meaning],
 }
 
+impl Table {
+    pub fn rules_out(&self, word: &str) -> &'static [&'static str] {
+        self.exclusions.iter().find(|(known, _)| *known == word).map_or(&[], |(_, keys)| keys)
+    }
+}
+
 #[cfg(feature = "editor")]
 pub struct Meaning {
+    /// For a type of field, what its `from` holds.
     pub holds: Kind,
     /// Markdown.
     pub doc: &'static str,
@@ -37,6 +48,7 @@ pub enum Kind {
     /// A whole number from this one up.
     Index(u32),
     StepId,
+    KnobId,
     /// A field's `from`, which depends on its `type`.
     Origin,
     Anything,
@@ -53,11 +65,14 @@ pub enum Kind {
 use Kind::*;
 
 macro_rules! tables {
-    ($($table:ident $what:literal $(requires $required:literal)? { $($name:literal $(: $holds:expr)? => $doc:literal,)* })*) => {
+    ($($table:ident $what:literal $(requires $required:literal)? { $($name:literal $([not $($excluded:literal)*])? $(: $holds:expr)? => $doc:literal,)* })*) => {
         $(pub static $table: Table = Table {
             what: $what,
             names: &[$($name),*],
             required: tables!(@first $($required,)? 0),
+            exclusions: &[$($(($name, &[$($excluded),*]),)?)*],
+            #[cfg(feature = "editor")]
+            id: stringify!($table),
             #[cfg(feature = "editor")]
             meanings: &[$(Meaning { holds: tables!(@first $($holds,)? Anything), doc: $doc }),*],
         };)*
@@ -70,8 +85,12 @@ static TEST_FORMS: [Kind; 2] = [Text, Keys(&TEST)];
 #[cfg(feature = "editor")]
 const A_LOOP: Kind = Either(&[Word(&LOOP_REF), Index(0)]);
 
-/// The tables of keys that an author nests by indentation, and so may put at the wrong level.
-pub static NESTED: [&Table; 7] = [&STILT, &STEP, &FIELD, &SOURCE, &KNOB, &RECURSION, &CHILDREN];
+/// The tables of keys, as against those of words.
+#[rustfmt::skip]
+pub static KEYED: [&Table; 18] = [
+    &STEP, &STILT, &FIELD, &SOURCE, &KNOB, &SLIDER_STEP, &TARGETS, &WHEN, &CHILDREN, &PARENT, &NODE_CHOICE, &PARAMS,
+    &SPLIT, &SPLIT_BY, &EXTRACT, &TEST, &KEEP, &RECURSION,
+];
 
 tables! {
     STILT "a stilt" requires 2 {
@@ -111,8 +130,8 @@ tables! {
         "generic" => "Any other number.",
     }
     KNOB_INPUT "a kind of input" {
-        "slider" => "One of 3 to 5 `steps`. Any other value gives the default.",
-        "numerical" => "Any number, clamped between `min` and `max`.",
+        "slider" [not "min" "max" "default"] => "One of 3 to 5 `steps`. Any other value gives the default.",
+        "numerical" [not "steps"] => "Any number, clamped between `min` and `max`.",
     }
     SLIDER_STEP "a slider's position" requires 2 {
         "title": Text => "The label of this position.",
@@ -142,15 +161,15 @@ tables! {
         "recursion": Keys(&RECURSION) => "Runs the whole stilt again on each survivor's output, and puts the answer in its place.",
     }
     STEP_TYPE "a type of step" {
-        "normal" => "One call for each node, in parallel.",
-        "sequential" => "One call for each node, in order. A node may read the earlier ones.",
-        "template" => "No call: the output is `template`, filled in.",
-        "function" => "No call: the output is what the host's `function` returns for the fields.",
+        "normal" [not "function"] => "One call for each node, in parallel.",
+        "sequential" [not "function"] => "One call for each node, in order. A node may read the earlier ones.",
+        "template" [not "function" "model" "params" "history" "systemPrompt"] => "No call: the output is `template`, filled in.",
+        "function" [not "model" "params" "history" "systemPrompt"] => "No call: the output is what the host's `function` returns for the fields.",
     }
     PHASE "a phase" {
         "loop" => "In every loop.",
-        "before" => "Once, ahead of the first loop.",
-        "after" => "Once, when the loops have ended.",
+        "before" [not "stopIf"] => "Once, ahead of the first loop.",
+        "after" [not "stopIf"] => "Once, when the loops have ended.",
     }
     ON_ERROR "a way to handle an error" {
         "fail" => "The run fails.",
@@ -180,11 +199,11 @@ tables! {
         "numbering": Word(&NUMBERING) => "How the entries of a `multi_ingest` are numbered. Default: `fresh`.",
     }
     FIELD_TYPE "a type of field" {
-        "text" => "The caller's message, or a named input.",
-        "ingest" => "The output of one node of a step.",
-        "multi_ingest" => "The outputs of many nodes, as `Name 1`, `Name 2`, and so on.",
-        "knobInfo" => "A knob's value.",
-        "nodeInfo" => "This node's number, or another figure about it.",
+        "text" [not "numbering"]: Word(&INPUT) => "The caller's message, or a named input.",
+        "ingest" [not "optional" "numbering"]: OneOrMany(&Keys(&SOURCE)) => "The output of one node of a step.",
+        "multi_ingest" [not "optional"]: OneOrMany(&Keys(&SOURCE)) => "The outputs of many nodes, as `Name 1`, `Name 2`, and so on.",
+        "knobInfo" [not "optional" "numbering"]: KnobId => "A knob's value.",
+        "nodeInfo" [not "optional" "numbering"]: Word(&FIGURE) => "This node's number, or another figure about it.",
     }
     INPUT "an input" {
         "input.context" => "The caller's last message or, in a recursive run, the output that started it.",

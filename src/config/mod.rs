@@ -2,16 +2,23 @@
 //! Positions are byte offsets until a [`Report`](report::Report) turns them into diagnostics.
 
 pub mod grammar;
+mod line;
 pub(crate) mod names;
 pub(crate) mod offsets;
 mod parse;
 mod repair;
 pub(crate) mod report;
+mod slips;
 pub(crate) mod text;
 pub(crate) mod tree;
 
-pub(crate) use repair::{NEEDS_QUOTES, read};
+#[cfg(feature = "editor")]
+pub(crate) use repair::Patched;
+pub(crate) use repair::read;
 use report::Code;
+pub(crate) use slips::NEEDS_QUOTES;
+
+use crate::diagnostic::Diagnostic;
 
 /// How large a config may be, after its aliases are expanded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,9 +41,11 @@ impl Default for ConfigLimits {
 /// it stands for, so a short file cannot expand into a huge one. The host can change these through `limits`.
 pub(crate) const TOO_LARGE: &Code = &Code::error("too_large");
 
-/// The value of a YAML or JSON text as the stilt reader sees it, if the text is well formed.
-pub fn to_json(source: &str) -> Option<serde_json::Value> {
-    let mut report = report::Report::new(source);
-    let root = read(&ConfigLimits::default(), &mut report)?;
-    (!report.has_errors()).then(|| root.to_json())
+/// The value of a YAML or JSON text as the stilt reader sees it, or the first reason why it has none.
+pub fn to_json(source: &str) -> Result<serde_json::Value, Box<Diagnostic>> {
+    let (root, report) = read(source, &ConfigLimits::default());
+    match report.into_diagnostics().into_iter().next() {
+        Some(diagnostic) => Err(diagnostic.into()),
+        None => Ok(root.map(|root| root.to_json()).unwrap_or_default()),
+    }
 }

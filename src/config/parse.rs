@@ -6,8 +6,9 @@ use std::rc::Rc;
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StructureStyle, Tag};
 
 use super::names::Names;
-use super::repair::{NEEDS_QUOTES, Patched, YAML_SYNTAX};
+use super::repair::Patched;
 use super::report::{Code, Report};
+use super::slips::{NEEDS_QUOTES, YAML_SYNTAX};
 use super::text::{Edit, Span, quote};
 use super::tree::{Entry, Node, Style, Value};
 use super::{ConfigLimits, TOO_LARGE};

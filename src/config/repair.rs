@@ -1,38 +1,133 @@
-use super::parse::{Failure, parse};
-use super::report::{Code, Report};
-use super::text::Span;
+//! Reads on after a syntax error. Each guess at the slip is tried on a copy of the text; the one that lets the parser
+//! get furthest becomes the diagnostic and its fix. Positions always refer to the text as it is.
+
+use std::borrow::Cow;
+
+use super::parse::{Failure, SyntaxError, parse};
+use super::report::Report;
+use super::slips::{self, Slip};
+use super::text::{Edit, Span};
 use super::tree::Node;
 use super::{ConfigLimits, TOO_LARGE};
 use crate::number;
 
-pub const YAML_SYNTAX: &Code = &Code::error("yaml_syntax");
-pub const NEEDS_QUOTES: &Code = &Code::error("needs_quotes");
+const MOST_SLIPS: usize = 32;
+/// A guess that gets the parser this many bytes past the faulty line is taken without trying the others.
+const CONVINCING: usize = 400;
 
+/// The source with edits applied.
 pub struct Patched<'s> {
-    pub text: &'s str,
+    pub text: Cow<'s, str>,
+    /// Where each edit's text is in the result, and what it replaced.
+    changes: Vec<(Span, Span)>,
 }
 
-impl Patched<'_> {
+impl<'s> Patched<'s> {
+    /// The edits are in order, and do not overlap.
+    pub fn new(source: &'s str, edits: &[Edit]) -> Self {
+        let mut changes = Vec::new();
+        if edits.is_empty() {
+            return Self { text: source.into(), changes };
+        }
+        let mut text = String::new();
+        let mut copied = 0;
+        for edit in edits {
+            text.push_str(source.get(copied..edit.span.from).unwrap_or_default());
+            changes.push((Span::new(text.len(), text.len() + edit.insert.len()), edit.span));
+            text.push_str(&edit.insert);
+            copied = edit.span.to;
+        }
+        text.push_str(source.get(copied..).unwrap_or_default());
+        Self { text: text.into(), changes }
+    }
+
+    /// The offset in the source of an offset in the result.
     pub fn origin(&self, offset: usize) -> usize {
-        offset
+        match self.changes[..self.changes.partition_point(|(new, _)| new.from <= offset)].last() {
+            None => offset,
+            Some((new, old)) if offset < new.to => old.from,
+            Some((new, old)) => old.to + (offset - new.to),
+        }
     }
 }
 
-pub fn read<'s>(limits: &ConfigLimits, report: &mut Report<'s>) -> Option<Node<'s>> {
-    let text = report.text.source;
-    if text.len() > limits.bytes {
+struct Attempt<'s> {
+    edits: Vec<Edit>,
+    report: Report<'s>,
+    outcome: Result<Node<'s>, Failure>,
+}
+
+impl<'s> Attempt<'s> {
+    fn new(source: &'s str, edits: Vec<Edit>, limits: &ConfigLimits) -> Self {
+        let mut report = Report::new(source);
+        let outcome = parse(&Patched::new(source, &edits), limits, &mut report);
+        Self { edits, report, outcome }
+    }
+
+    fn error(&self) -> Option<&SyntaxError> {
+        match &self.outcome {
+            Err(Failure::Syntax(error)) => Some(error),
+            _ => None,
+        }
+    }
+
+    fn reach(&self) -> usize {
+        self.error().map_or(usize::MAX, |error| error.at)
+    }
+}
+
+/// The tree, unless the text is too large or too broken, and what was found on the way.
+pub fn read<'s>(source: &'s str, limits: &ConfigLimits) -> (Option<Node<'s>>, Report<'s>) {
+    if source.len() > limits.bytes {
+        let mut report = Report::new(source);
         let message = "the config is over the limit of @ bytes";
         report.add(TOO_LARGE, Span::default(), message, &[&number::print(limits.bytes as f64)]);
-        return None;
+        return (None, report);
     }
-    match parse(&Patched { text }, limits, report) {
-        Ok(root) => Some(root),
-        Err(Failure::TooLarge) => None,
-        Err(Failure::Syntax(error)) => {
-            let span = Span::new(error.at, report.text.line_end(error.at));
-            report.add(YAML_SYNTAX, span, "@", &[&error.kind.to_string()]);
-            let _ = (error.last_key, error.last_event);
-            None
+    let mut current = Attempt::new(source, Vec::new(), limits);
+    let text = current.report.text;
+    // Each guess costs a parse, so a large text gets few.
+    let mut guesses_left = (2 + (1 << 20) / (source.len() + 1)).min(200);
+    let mut found: Vec<Slip> = Vec::new();
+    while let Some(error) = current.error() {
+        let line_end = text.line_end(error.at);
+        let mut best: Option<(Slip, Attempt)> = None;
+        for slip in slips::guesses(text, error) {
+            let reach = best.as_ref().map_or(line_end, |(_, attempt)| attempt.reach());
+            let is_settled = best.is_some() && (slip.loses_text() || reach > line_end + CONVINCING);
+            if is_settled || guesses_left == 0 || found.len() == MOST_SLIPS {
+                break;
+            }
+            let Some(edits) = merge(&current.edits, &slip.edits) else { continue };
+            guesses_left -= 1;
+            let attempt = Attempt::new(source, edits, limits);
+            if attempt.reach() > reach {
+                best = Some((slip, attempt));
+            }
         }
+        let Some((slip, attempt)) = best else {
+            found.push(slips::unexplained(text, error, Span::default()));
+            break;
+        };
+        found.push(slip);
+        current = attempt;
+    }
+    let Attempt { mut report, outcome, .. } = current;
+    for slip in found {
+        slip.report(&mut report);
+    }
+    (outcome.ok(), report)
+}
+
+/// Both lists in one, unless they overlap.
+fn merge<'e>(mut old: &'e [Edit], mut new: &'e [Edit]) -> Option<Vec<Edit>> {
+    let mut merged: Vec<Edit> = Vec::new();
+    loop {
+        let takes_old = old.first().is_some_and(|old| new.first().is_none_or(|new| old.span.from <= new.span.from));
+        let Some(edit) = if takes_old { &mut old } else { &mut new }.split_off_first() else { return Some(merged) };
+        if merged.last().is_some_and(|last| last.span.to > edit.span.from) {
+            return None;
+        }
+        merged.push(edit.clone());
     }
 }

@@ -3,6 +3,8 @@
 //! the caller can catch one.
 
 mod body;
+#[cfg(feature = "editor")]
+mod editor;
 mod run;
 mod server;
 mod stilts;

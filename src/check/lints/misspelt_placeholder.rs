@@ -1,0 +1,68 @@
+use crate::check::Checker;
+use crate::check::checker::LiteralBraces;
+use crate::config::report::Code;
+use crate::config::text::Edit;
+
+/// Text in braces is nearly a placeholder, and would reach the model as it is written.
+///
+/// Only `{Field Name}`, spelt exactly as one of the step's fields, and `{{knobs.x}}` are replaced. All other braces are
+/// text, so JSON in a prompt needs no escaping.
+///
+/// ```diff
+///  exit: answer
+///  steps:
+///    - id: answer
+///      fields: [{ name: Question, type: text, from: input.context }]
+/// -    systemPrompt: "Answer this: {Qestion}"
+/// +    systemPrompt: "Answer this: {Question}"
+/// ```
+const MISSPELT_PLACEHOLDER: &Code = &Code::warning("misspelt_placeholder");
+
+/// Tells how many it found.
+pub fn check(checker: &mut Checker) -> usize {
+    let findings = checker.report.findings.len();
+    for braces in std::mem::take(&mut checker.literal_braces) {
+        let name = braces.text.trim_matches(['{', '}', ' ']);
+        let is_data = name.len() > 80 || name.bytes().any(|byte| b"\"':,\n\\".contains(&byte));
+        let span = braces.span.unwrap_or(braces.node.span);
+        if is_data {
+            continue;
+        }
+        if let Some(meant) = meant(checker, &braces, name) {
+            let finding = checker.report.add(
+                MISSPELT_PLACEHOLDER,
+                span,
+                "% is not a placeholder as it is written",
+                &[braces.text],
+            );
+            finding.help("Did you mean %?", &[&meant]);
+            if braces.span.is_some() && !meant.contains(['"', '\'', '\\', ':', '#']) {
+                finding.fix_by_writing(&meant, Edit::replace(span, &meant));
+            }
+        } else if name.starts_with("input.") {
+            checker
+                .report
+                .add(MISSPELT_PLACEHOLDER, span, "% is not a placeholder as it is written", &[braces.text])
+                .help("Add a `text` field with `from: @`, and put the field's name in the braces.", &[name]);
+        }
+    }
+    checker.report.findings.len() - findings
+}
+
+fn meant(checker: &mut Checker, braces: &LiteralBraces, name: &str) -> Option<String> {
+    let fields = &checker.steps[braces.step].field_names;
+    if let Some(field) = fields.find(name).or_else(|| checker.speller.nearest(name, fields.all())) {
+        return Some(["{", fields.all()[field], "}"].concat());
+    }
+    if braces.has_output && checker.speller.nearest(name, &["output"]).is_some() {
+        return Some("{output}".into());
+    }
+    let knobs = &checker.knob_ids;
+    let knob = match name.split_once('.') {
+        Some((prefix, name)) if checker.speller.nearest(prefix, &["knobs"]).is_some() => {
+            checker.speller.nearest(name, knobs.all())
+        }
+        _ => knobs.find(name).filter(|_| name.len() > 1 || braces.text.starts_with("{{")),
+    };
+    Some(["{{knobs.", knobs.all()[knob?], "}}"].concat())
+}

@@ -1,0 +1,65 @@
+use crate::check::Checker;
+use crate::config::report::Code;
+use crate::model::{Extract, FieldKind, NodeFigure, NodeRef, Part, Picks, Stilt, Test};
+
+/// After a gate, a `multi_ingest` numbers the survivors afresh, so the model cannot tell which of them passed.
+///
+/// If nodes 1, 3 and 5 survive, they arrive as entries 1, 2 and 3. That misleads where the nodes only give verdicts on
+/// numbered things. `numbering: source` keeps the nodes' own numbers; `numbering: fresh` says that you do not need them.
+///
+/// ```diff
+///  exit: write
+///  steps:
+///    - id: check
+///      nodes: 3
+///      fields: [{ name: Idea, type: nodeInfo }]
+///      systemPrompt: Is idea {Idea} sound?
+///      extract: { choice: [yes, no] }
+///      continueIf: yes
+///    - id: write
+///      fields:
+///        - name: Verdict
+///          type: multi_ingest
+///          from: [{ stepId: check }]
+/// +        numbering: source
+///      systemPrompt: Build on the ideas that passed.
+/// ```
+const RENUMBERED_SURVIVORS: &Code = &Code::warning("renumbered_survivors");
+
+pub fn check(checker: &mut Checker, stilt: &Stilt) {
+    let mut knows_its_number = Vec::new();
+    for step in &stilt.steps {
+        knows_its_number
+            .push(step.fields.iter().any(|field| matches!(field.kind, FieldKind::Node(NodeFigure::Number))));
+    }
+    for syntax in &checker.sources {
+        let (reader, keys) = (&stilt.steps[syntax.reader], &checker.steps[syntax.reader].fields[syntax.field]);
+        let FieldKind::MultiIngest { sources, .. } = &reader.fields[syntax.field].kind else { continue };
+        let (source, gate) = (sources[syntax.place], &stilt.steps[sources[syntax.place].step]);
+        let is_bare_verdict = match (&gate.continue_if, &gate.extract) {
+            (None, _) => continue,
+            (Some(Test::OneOf(_)), None) => true,
+            (Some(Test::OneOf(_)), Some(_)) if source.part == Part::Value => true,
+            (_, Some(Extract::Choice(_) | Extract::Number)) => gate.template.is_none() && gate.calls_model(),
+            _ => false,
+        };
+        let is_about_something = knows_its_number[source.step] || !gate.parents().is_empty();
+        // A judge's pick is translated back, and a function counts the entries.
+        let is_misled = reader.calls_model() && reader.picks != Some(Picks::Shown(syntax.field));
+        let takes_default = source.node_ref == NodeRef::Accumulate && keys.get("numbering").is_none();
+        if is_bare_verdict && is_about_something && is_misled && takes_default && gate.fans_out() && gate.keep.is_none()
+        {
+            let span = keys.get("name").unwrap_or(keys.node).span;
+            checker
+                .report
+                .add(
+                    RENUMBERED_SURVIVORS,
+                    span,
+                    "the survivors of % are numbered afresh here, so % cannot tell which passed",
+                    &[&gate.id, &reader.id],
+                )
+                .help("If nodes 1, 3 and 5 pass, they arrive as 1, 2 and 3.", &[])
+                .fix("Keep the nodes' own numbers", &[], vec![checker.text.set(keys.node, "numbering", "source")]);
+        }
+    }
+}
