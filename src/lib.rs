@@ -1,5 +1,7 @@
 //! The stilt language and its engine. Nothing here does I/O; `docs/architecture.md` is the map.
 
+#[cfg_attr(target_arch = "wasm32", path = "wasm/builtins.rs")]
+mod builtins;
 pub mod check;
 pub mod config;
 pub mod diagnostic;

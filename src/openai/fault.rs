@@ -1,7 +1,5 @@
 //! A failed call: what the provider said, and whether and when to try again.
 
-use std::time::UNIX_EPOCH;
-
 use crate::json::Json;
 use crate::number;
 
@@ -24,19 +22,18 @@ pub struct Head {
 }
 
 impl Head {
-    /// `epoch_ms` gives the time of day, for a `retry-after` that is a date.
-    pub fn read(status: u16, header: &dyn Fn(&str) -> Option<String>, epoch_ms: &dyn Fn() -> f64) -> Head {
+    /// `until_date` gives the milliseconds from now to an HTTP date, and NaN for anything else.
+    pub fn read(status: u16, header: &dyn Fn(&str) -> Option<String>, until_date: &dyn Fn(&str) -> f64) -> Head {
         let mut head = Head { status, ..Head::default() };
         if head.is_success() {
             return head;
         }
-        let until_date = |date: &str| {
-            let date = httpdate::parse_http_date(date).ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Some(date.as_secs() as f64 * 1000.0 - epoch_ms())
-        };
         let retry_after = || {
-            header("retry-after")
-                .and_then(|wait| number::parse(&wait).map(|seconds| seconds * 1000.0).or_else(|| until_date(&wait)))
+            header("retry-after").and_then(|wait| {
+                number::parse(&wait)
+                    .map(|seconds| seconds * 1000.0)
+                    .or_else(|| Some(until_date(&wait)).filter(|wait| !wait.is_nan()))
+            })
         };
         head.retry_after_ms = header("retry-after-ms")
             .and_then(|wait| number::parse(&wait))

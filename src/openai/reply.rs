@@ -139,7 +139,7 @@ impl Gathered {
                 let listed = Json::parse(text).ok().and_then(|json| json.pointer("/0/error"));
                 self.fault = Some(match listed {
                     Some(error) => Fault::of_error(error),
-                    None if error.is_eof() => Fault::transient("the reply was cut before its end"),
+                    None if error.is_cut => Fault::transient("the reply was cut before its end"),
                     None => Fault::lasting(&format!(
                         "the reply is not a chat completion: {}",
                         page_title(text).unwrap_or(text)

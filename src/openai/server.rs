@@ -36,10 +36,8 @@ impl Exchange {
     /// `extra_params` are the host's additions to what callers may pass on.
     pub fn read(body: &[u8], extra_params: &[String], id: &str, epoch_ms: f64) -> Result<(Exchange, Request)> {
         let text = super::reply::decode(body);
-        let body = Object::parse(&text).map_err(|error| {
-            let place = format!("must be a JSON object (see line {}, column {})", error.line(), error.column());
-            Failure::bad_param("body", &place)
-        })?;
+        let body = Object::parse(&text)
+            .map_err(|fault| Failure::bad_param("body", &format!("must be a JSON object (see byte {})", fault.at)))?;
         let passed_on = || body.members().filter(|(key, _)| !is_listed(OWN_KEYS, key));
         let is_known = |key: &str| is_listed(PROVIDER_KEYS, key) || extra_params.iter().any(|extra| extra == key);
         if let Some((key, _)) = passed_on().find(|(key, _)| !is_known(key)) {

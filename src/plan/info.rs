@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::builtins::lowercase;
 use crate::model::*;
 
 #[derive(Debug, Serialize)]
@@ -186,7 +187,7 @@ pub fn inputs(stilt: &Stilt) -> Vec<InputInfo> {
 }
 
 fn slug(name: &str) -> String {
-    let lower = name.to_lowercase();
+    let lower = lowercase(name);
     let words: Vec<&str> = lower.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "untitled".into() } else { words.join("-") }
 }

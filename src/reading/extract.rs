@@ -2,6 +2,7 @@
 
 use super::json_values;
 use super::numbers::last_number;
+use crate::builtins::lowercase;
 use crate::json::{Json, Object};
 use crate::model::Extract;
 
@@ -70,10 +71,10 @@ fn last_tagged<'a>(tag: &str, text: &'a str) -> Option<&'a str> {
 
 /// The choice that ends last; of "safe" and "not safe" ending together, the longer.
 fn last_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a str> {
-    let lower = text.to_lowercase();
+    let lower = lowercase(text);
     let mut best = None;
     for choice in choices {
-        let word = choice.trim().to_lowercase();
+        let word = lowercase(choice.trim());
         let mut ends = lower.rmatch_indices(&word).map(|(at, _)| at + word.len());
         let end = ends.find(|end| {
             !continues_word(&mut lower[..end - word.len()].chars().rev(), word.chars().next())

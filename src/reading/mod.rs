@@ -26,8 +26,8 @@ fn json_values(text: &str) -> impl Iterator<Item = Json<'_>> {
                     return Some(value);
                 }
                 // Going on from the fault keeps this linear, and takes no piece of a cut value for a whole one.
-                Err(read) => {
-                    let fault = read.saturating_sub(1).max(1);
+                Err(fault) => {
+                    let fault = fault.at.max(1);
                     rest = &rest[(fault..=rest.len()).find(|at| rest.is_char_boundary(*at))?..];
                 }
             }

@@ -30,7 +30,7 @@ pub fn separate(content: &str, was_cut: bool) -> Separated<'_> {
 
 /// The first closing tag, if it has no opening one and does not read as a mention within a sentence or in code.
 fn unopened_close(content: &str) -> Option<usize> {
-    let at = memchr::memmem::find(content.as_bytes(), CLOSE.as_bytes())?;
+    let at = content.match_indices('<').map(|(at, _)| at).find(|at| content[*at..].starts_with(CLOSE))?;
     let (before, after) = (&content[..at], &content[at + CLOSE.len()..]);
     let ends_line = after.starts_with(['\n', '\r']);
     let is_in_code = before.matches("```").count() % 2 == 1 || before.ends_with('`') && !ends_line;

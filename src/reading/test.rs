@@ -1,6 +1,7 @@
 //! Tests on a value, and when two values are the same vote.
 
 use super::numbers::{as_number, sole_number};
+use crate::builtins::lowercase;
 use crate::model::Test;
 use crate::plan::KnobValues;
 
@@ -21,7 +22,7 @@ pub fn vote(value: &str) -> String {
     let bare = value.trim_end_matches(['.', '!', '?', ',', ';', ':', '。', '！', '？', ' ']);
     // `1/2` and `1/3` are different answers, though as scores both are 1.
     let number = sole_number(bare).filter(|_| !bare.contains(['/', ' ']));
-    number.unwrap_or_else(|| bare.to_lowercase())
+    number.unwrap_or_else(|| lowercase(bare))
 }
 
 #[cfg(test)]

@@ -92,7 +92,12 @@ impl Run {
 
     #[wasm_bindgen(js_name = receiveHead)]
     pub fn receive_head(&mut self, id: CallId, status: u16, headers: &Headers) {
-        self.run.receive_head(id, Head::read(status, &|name| headers.get(name).ok().flatten(), &js_sys::Date::now));
+        self.run.receive_head(
+            id,
+            Head::read(status, &|name| headers.get(name).ok().flatten(), &|date| {
+                js_sys::Date::parse(date) - js_sys::Date::now()
+            }),
+        );
     }
 
     #[wasm_bindgen(js_name = receiveBytes)]

@@ -1,0 +1,187 @@
+//! JSON read one level at a time. What is only passed on (history, a schema) is never taken apart, keeps its
+//! spelling and its order, and takes no more memory than its text.
+
+mod scan;
+mod write;
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+pub use write::{Members, push_escaped, quoted, write};
+
+use crate::number;
+
+/// The text of one valid JSON value.
+#[derive(Debug, Clone, Copy)]
+pub struct Json<'a>(&'a str);
+
+/// An object's members, in their order.
+#[derive(Debug, Default)]
+pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
+
+/// Why a text is not the JSON that was expected.
+#[derive(Debug, Clone, Copy)]
+pub struct Malformed {
+    /// The offset of the fault, in bytes.
+    pub at: usize,
+    /// It is sound as far as it goes.
+    pub is_cut: bool,
+}
+
+impl<'a> Json<'a> {
+    pub fn parse(text: &'a str) -> Result<Json<'a>, Malformed> {
+        let json = Json::parse_prefix(text)?;
+        let end = text.len() - text.trim_ascii_start().len() + json.0.len();
+        let rest = text[end..].trim_ascii_start();
+        if rest.is_empty() { Ok(json) } else { Err(Malformed { at: text.len() - rest.len(), is_cut: false }) }
+    }
+
+    /// The value that `text` starts with, whatever follows it.
+    pub fn parse_prefix(text: &'a str) -> Result<Json<'a>, Malformed> {
+        <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(text)).map(|raw| Json(raw.get())).map_err(
+            |error| {
+                let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+                let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+                Malformed { at, is_cut: error.is_eof() }
+            },
+        )
+    }
+
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub fn boolean(self) -> Option<bool> {
+        self.0.parse().ok()
+    }
+
+    pub fn number(self) -> Option<f64> {
+        number::parse(self.0)
+    }
+
+    /// Half of a surrogate pair, which JavaScript strings may hold, becomes U+FFFD.
+    pub fn string(self) -> Option<Cow<'a, str>> {
+        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        Some(scan::unescape(inner))
+    }
+
+    /// A string's content, or any other value as it is written.
+    pub fn plain(self) -> Cow<'a, str> {
+        self.string().unwrap_or(Cow::Borrowed(self.0))
+    }
+
+    pub fn array(self) -> Option<Vec<Json<'a>>> {
+        let mut values = scan::Values(self.0.strip_prefix('[')?);
+        Some(std::iter::from_fn(|| values.next().map(Json)).collect())
+    }
+
+    pub fn object(self) -> Option<Object<'a>> {
+        let mut values = scan::Values(self.0.strip_prefix('{')?);
+        let mut members = Vec::with_capacity(8);
+        while let Some(key) = values.next() {
+            members.push((Json(key).string()?, Json(values.next()?)));
+        }
+        Some(Object(members))
+    }
+
+    /// An object's member, unless it is null.
+    pub fn get(self, key: &str) -> Option<Json<'a>> {
+        self.object()?.get(key)
+    }
+
+    /// What an RFC 6901 pointer names.
+    pub fn pointer(self, pointer: &str) -> Option<Json<'a>> {
+        pointer.split('/').skip(1).try_fold(self, |json, token| match json.array() {
+            Some(items) => items.get(token.parse::<usize>().ok()?).copied(),
+            None => json.get(&token.replace("~1", "/").replace("~0", "~")),
+        })
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(text: &'a str) -> Result<Object<'a>, Malformed> {
+        Json::parse(text)?.object().ok_or(Malformed { at: 0, is_cut: false })
+    }
+
+    /// The last member of that name, as in JavaScript, unless it is null.
+    pub fn get(&self, key: &str) -> Option<Json<'a>> {
+        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value).filter(|value| !value.is_null())
+    }
+
+    pub fn string(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get(key)?.string()
+    }
+
+    pub fn number(&self, key: &str) -> Option<f64> {
+        self.get(key)?.number()
+    }
+
+    /// The members that are not null.
+    pub fn members(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        self.0.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (&**key, *value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::Value;
+
+    use super::*;
+
+    fn rebuild(json: Json) -> Value {
+        match (json.object(), json.array(), json.string()) {
+            (Some(object), ..) => object.0.into_iter().map(|(key, value)| (key, rebuild(value))).collect(),
+            (_, Some(items), _) => items.into_iter().map(rebuild).collect(),
+            (.., Some(text)) => text.into(),
+            _ => json.raw().parse().unwrap(),
+        }
+    }
+
+    fn any_value() -> impl Strategy<Value = Value> {
+        let text = || r#"[a"\\/,:\[\]{} \n\t\x00-\x1fé語😀]{0,24}"#;
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            any::<i32>().prop_map(Value::from),
+            text().prop_map(Value::from)
+        ];
+        leaf.prop_recursive(4, 32, 4, move |inner| {
+            let object = prop::collection::vec((text(), inner.clone()), 0..4).prop_map(Value::from_iter);
+            prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), object]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn reads_what_serde_json_reads(value in any_value()) {
+            for text in [format!("{value}"), format!(" {value:#}\n"), format!("{value}").replace('😀', "\\ud83d\\uDE00").replace('/', "\\/")] {
+                prop_assert_eq!(&rebuild(Json::parse(&text).unwrap()), &value);
+            }
+        }
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_is_replaced() {
+        assert_eq!(Json::parse(r#""a\ud83db \ud83d\ude00""#).unwrap().string().unwrap(), "a\u{fffd}b 😀");
+    }
+
+    #[test]
+    fn a_pointer_keeps_the_spelling_of_what_it_names() {
+        let json = Json::parse(r#"{"a/b": [1, {"n": 1.50}]}"#).unwrap();
+        assert_eq!(json.pointer("/a~1b/1/n").unwrap().raw(), "1.50");
+        assert!(json.pointer("/a~1b/2").is_none());
+    }
+
+    #[test]
+    fn deep_nesting_needs_no_stack() {
+        let deep = format!("{{\"a\":{}{}}}", "[".repeat(200_000), "]".repeat(200_000));
+        assert_eq!(Object::parse(&deep).unwrap().get("a").unwrap().raw().len(), 400_000);
+    }
+}
