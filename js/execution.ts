@@ -234,13 +234,10 @@ export class Execution {
       const response = await (aroundCall && info
         ? aroundCall(JSON.parse(info) as CallInfo, async () => send())
         : send());
-      if (typeof response?.status !== 'number' || !response.headers)
-        throw new Error('`fetch` did not return a Response');
-      const { status, headers } = response;
-      this.#feed((run) => {
-        run.receiveHead(id, status, headers);
-        return this.#timerDue;
-      });
+      if (response?.status !== 200) {
+        if (typeof response?.headers?.get !== 'function') throw new Error('`fetch` did not return a Response');
+        this.#feed((run, now) => run.receiveHead(id, response.status, response.headers, now));
+      }
       const reader = response.body?.getReader();
       while (reader && !signal.aborted) {
         const { done, value } = await reader.read();

@@ -51,7 +51,9 @@ impl<'a> Checker<'a> {
     fn numeric_param(&mut self, node: &'a Node<'a>) -> Option<Param> {
         Some(match self.amount(node)? {
             Amount::Knob(knob) => Param::Knob(knob),
-            Amount::Fixed(value) => Param::Value(node.text().and_then(json_number).unwrap_or(value.into())),
+            Amount::Fixed(value) => {
+                Param::Json(node.text().and_then(json_number).unwrap_or_else(|| crate::number::print(value)))
+            }
         })
     }
 
@@ -62,7 +64,7 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 self.refuse_inner_knobs(node);
-                Some(Param::Value(node.to_json()))
+                Some(Param::Json(node.to_json()))
             }
         }
     }

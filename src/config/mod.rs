@@ -46,6 +46,6 @@ pub fn to_json(source: &str) -> Result<serde_json::Value, Box<Diagnostic>> {
     let (root, report) = read(source, &ConfigLimits::default());
     match report.into_diagnostics().into_iter().next() {
         Some(diagnostic) => Err(diagnostic.into()),
-        None => Ok(root.map(|root| root.to_json()).unwrap_or_default()),
+        None => Ok(root.map(|root| root.to_value()).unwrap_or_default()),
     }
 }

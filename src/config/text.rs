@@ -175,7 +175,7 @@ fn is_line_break(byte: &u8) -> bool {
 
 /// A JSON string, which is also a YAML one.
 pub fn quote(value: &str) -> String {
-    serde_json::Value::from(value).to_string()
+    crate::json::quoted(value)
 }
 
 /// The inside of a text that is wrapped in a word processor's quotes.

@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use serde_json::Value as Json;
-
 use super::text::Span;
-use crate::number;
+use crate::{json, number};
 
 #[derive(Clone)]
 pub struct Node<'s> {
@@ -103,29 +101,34 @@ impl<'s> Node<'s> {
         self.entries().iter().find(|entry| entry.name() == key).map(|entry| &entry.value)
     }
 
-    /// By YAML 1.2's core schema.
-    pub fn to_json(&self) -> Json {
+    /// As JSON text, by YAML 1.2's core schema.
+    pub fn to_json(&self) -> String {
+        let list = |open: &str, items: &mut dyn Iterator<Item = String>, close: &str| {
+            [open, &items.collect::<Vec<_>>().join(","), close].concat()
+        };
         match &self.value {
-            Value::List(items) => Json::Array(items.iter().map(Node::to_json).collect()),
-            Value::Map(entries) => {
-                let mut object = serde_json::Map::new();
-                for entry in entries.iter() {
-                    object.insert(entry.name().into(), entry.value.to_json());
-                }
-                Json::Object(object)
-            }
+            Value::List(items) => list("[", &mut items.iter().map(Node::to_json), "]"),
+            Value::Map(entries) => list(
+                "{",
+                &mut entries.iter().map(|entry| json::quoted(entry.name()) + ":" + &entry.value.to_json()),
+                "}",
+            ),
             Value::Scalar(text) if !self.is_null() => match self.plain() {
-                Some("true" | "True" | "TRUE") => Json::Bool(true),
-                Some("false" | "False" | "FALSE") => Json::Bool(false),
-                plain => plain.and_then(json_number).unwrap_or_else(|| Json::from(&**text)),
+                Some(flag @ ("true" | "True" | "TRUE" | "false" | "False" | "FALSE")) => flag.to_ascii_lowercase(),
+                plain => plain.and_then(json_number).unwrap_or_else(|| json::quoted(text)),
             },
-            _ => Json::Null,
+            _ => "null".into(),
         }
+    }
+
+    /// For editors only: `serde_json`'s tree is too large for the edge build.
+    pub fn to_value(&self) -> serde_json::Value {
+        serde_json::from_str(&self.to_json()).unwrap_or_default()
     }
 }
 
 /// Whole numbers stay whole, since providers refuse `100.0` for `max_tokens`.
-pub fn json_number(text: &str) -> Option<Json> {
+pub fn json_number(text: &str) -> Option<String> {
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x', ..] => (&text[2..], 16),
         [b'0', b'o', ..] => (&text[2..], 8),
@@ -133,5 +136,8 @@ pub fn json_number(text: &str) -> Option<Json> {
         [b'0', rest @ ..] if !rest.is_empty() && rest.iter().all(u8::is_ascii_digit) => return None,
         _ => (text, 10),
     };
-    i64::from_str_radix(digits, radix).ok().map(Json::from).or_else(|| number::parse(text).map(Json::from))
+    i64::from_str_radix(digits, radix)
+        .ok()
+        .map(|whole| whole.to_string())
+        .or_else(|| number::parse(text).map(number::print))
 }

@@ -42,7 +42,7 @@ impl Stamp {
 pub fn stamp(source: &str, stamp: &Stamp) -> Result<String, String> {
     let root = mapping(source).ok_or("only a mapping can be stamped, and this text cannot be read as one")?;
     let text = Text::new(source);
-    let mut expected = root.to_json();
+    let mut expected = root.to_value();
     let mut new_entries = Vec::new();
     let mut edits = Vec::new();
     let (id, author) = (stamp.id.clone().map(Value::from), stamp.author.clone().map(Value::from));
@@ -51,7 +51,7 @@ pub fn stamp(source: &str, stamp: &Stamp) -> Result<String, String> {
         let written = value.as_str().map_or_else(|| value.to_string(), |value| text.scalar(value));
         match root.entries().iter().find(|entry| entry.name() == key && !entry.is_merged) {
             None => new_entries.push(text.pair(key, &written)),
-            Some(entry) if entry.value.to_json() == value => {}
+            Some(entry) if entry.value.to_value() == value => {}
             Some(entry) if matches!(entry.value.style, Style::Empty | Style::Block) => {
                 edits.push(Edit::replace(text.extent(entry), &text.pair(key, &written)));
             }
@@ -64,7 +64,7 @@ pub fn stamp(source: &str, stamp: &Stamp) -> Result<String, String> {
         edits.insert(0, prepend(text, &root, &new_entries));
     }
     let stamped = Patched::new(source, &edits).text.into_owned();
-    if mapping(&stamped).is_none_or(|root| root.to_json() != expected) {
+    if mapping(&stamped).is_none_or(|root| root.to_value() != expected) {
         return Err("the stamp would change other values too: is `id`, `author` or `version` an anchor?".into());
     }
     Ok(stamped)

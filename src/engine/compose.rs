@@ -62,7 +62,7 @@ impl Flow {
 
     fn param_value(&self, id: NodeId, param: &Param) -> Text {
         match param {
-            Param::Value(value) => value.to_string().into(),
+            Param::Json(value) => value.as_str().into(),
             Param::Knob(knob) => number::print(self.plan.knobs.values[*knob]).into(),
             Param::Cycle(list) => {
                 cycled(list, self.nodes[id].asker_number).map(|param| self.param_value(id, param)).unwrap_or_default()

@@ -1,6 +1,5 @@
 use regex_lite::Regex;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::{Amount, Count, Field, FieldIndex, KnobIndex, LoopRef, StepIndex};
 
@@ -94,7 +93,7 @@ pub enum ModelRef {
 
 #[derive(Debug)]
 pub enum Param {
-    Value(Value),
+    Json(String),
     /// `"{{knobs.x}}"`, or a knob's bare name under a key that OpenAI defines as a number.
     Knob(KnobIndex),
     /// A list under `temperature`; never empty.

@@ -21,6 +21,7 @@ pub struct Completion {
 
 #[derive(Debug, Default)]
 pub struct ReplyReader {
+    /// A plain 200 unless the host says otherwise.
     pub head: Head,
     /// The body so far, unless it is a stream of events.
     whole: Vec<u8>,
@@ -48,7 +49,7 @@ struct Gathered {
 
 impl ReplyReader {
     pub fn new(answer: Option<AnswerStream>) -> ReplyReader {
-        ReplyReader { answer, ..ReplyReader::default() }
+        ReplyReader { head: Head { status: 200, ..Head::default() }, answer, ..ReplyReader::default() }
     }
 
     /// Returns what is new of the answer, if that is being passed on.

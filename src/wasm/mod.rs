@@ -15,6 +15,10 @@ use wasm_bindgen::prelude::*;
 use crate::error::{ErrorCode, Failure};
 use crate::json::{self, Object};
 
+/// Smaller and faster than the standard library's.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();

@@ -91,13 +91,14 @@ impl Run {
     }
 
     #[wasm_bindgen(js_name = receiveHead)]
-    pub fn receive_head(&mut self, id: CallId, status: u16, headers: &Headers) {
+    pub fn receive_head(&mut self, id: CallId, status: u16, headers: &Headers, now_ms: f64) -> f64 {
         self.run.receive_head(
             id,
             Head::read(status, &|name| headers.get(name).ok().flatten(), &|date| {
                 js_sys::Date::parse(date) - js_sys::Date::now()
             }),
         );
+        self.advance(now_ms)
     }
 
     #[wasm_bindgen(js_name = receiveBytes)]
