@@ -1,0 +1,92 @@
+// Simulated data: a value for a JSON Schema, and a schema for what a prompt describes.
+
+import { alternatives, countAsked } from './prompt.ts';
+import type { Writer } from './writer.ts';
+
+export interface Schema {
+  type?: string | string[];
+  const?: unknown;
+  enum?: unknown[];
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  $ref?: string;
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  minItems?: number;
+  maxItems?: number;
+  minimum?: number;
+  maximum?: number;
+}
+
+/** A schema may refer to itself, so below this depth lists are empty and references are not followed. */
+const DEEPEST = 6;
+const MOST_ITEMS = 100;
+
+/** The value for a tag or a key, of which only the name is known. */
+export function valueNamed(writer: Writer, name: string): string | number {
+  if (/score|rating|grade|confidence/i.test(name)) return writer.score();
+  if (/best|winner|pick|choice|index/i.test(name)) return writer.pick() ?? 1;
+  if (/answer|result|final|number|value/i.test(name)) return writer.shortAnswer();
+  return /reason|critique|feedback|review/i.test(name) ? writer.review() : writer.prose();
+}
+
+export function fromSchema(writer: Writer, root: Schema): unknown {
+  function build(schema: Schema, name: string, depth: number): unknown {
+    if (depth > 2 * DEEPEST) return null;
+    if ('const' in schema) return schema.const;
+    if (schema.enum) return writer.choose(schema.enum);
+    const other = schema.$ref ? at(root, schema.$ref) : (schema.anyOf ?? schema.oneOf)?.[0];
+    if (other) return build(other, name, depth + 1);
+    const { properties, items = { type: 'string' }, minItems = 0, maxItems = MOST_ITEMS, minimum, maximum } = schema;
+    switch ([schema.type ?? (properties && 'object')].flat()[0]) {
+      case 'object':
+        return Object.fromEntries(
+          Object.entries(properties ?? {}).map(([key, inner]) => [key, build(inner, key, depth + 1)]),
+        );
+      case 'array': {
+        const wanted = depth > DEEPEST ? 0 : depth > 1 ? 2 : (countAsked(writer.prompt.instruction)?.count ?? 3);
+        const texts = writer.items(Math.min(Math.max(wanted, minItems), maxItems, MOST_ITEMS));
+        return items.type === 'string' && !items.enum ? texts : texts.map(() => build(items, name, depth + 1));
+      }
+      case 'integer':
+      case 'number': {
+        const named = maximum === undefined ? valueNamed(writer, name) : writer.score([minimum ?? 0, maximum]);
+        const number = Math.max(typeof named === 'number' ? named : writer.shortAnswer(), minimum ?? 0);
+        return schema.type === 'integer' ? Math.round(number) : number;
+      }
+      case 'boolean':
+        return writer.choose([true, false]);
+      case 'null':
+        return null;
+      case 'string':
+        return String(valueNamed(writer, name));
+      default:
+        return valueNamed(writer, name);
+    }
+  }
+  return build(root, '', 0);
+}
+
+function at(root: Schema, reference: string): Schema | undefined {
+  const keys = reference.split('/').slice(1);
+  return keys.reduce<unknown>((inner, key) => (inner as Record<string, unknown> | undefined)?.[key], root) as Schema;
+}
+
+/** From a JSON Pointer, an example (which is seldom valid JSON) or keys in quotes. */
+export function schemaAsked(asked: string, type: 'object' | 'array'): Schema {
+  const pointer = /a value at \/(\S+)\./.exec(asked)?.[1];
+  if (pointer) return pointer.split('/').reduceRight<Schema>((inner, key) => ({ properties: { [key]: inner } }), {});
+  const shown = [...asked.matchAll(/"(\w+)"\s*:\s*(\[|"[^"]*"(?:\s*(?:\||or)\s*"[^"]*")*|[^,}]*)/g)];
+  const named = /\b(keys?|fields?|propert(y|ies))\b/.test(asked) ? [...asked.matchAll(/["`](\w+)["`]/g)] : [];
+  const members = (shown.length > 0 ? shown : named).map(([, key, example = '']) => [key, schemaLike(example)]);
+  if (type === 'array')
+    return { type, items: shown.length > 0 ? { properties: Object.fromEntries(members) } : undefined };
+  return { properties: members.length > 0 ? Object.fromEntries(members) : { answer: {}, explanation: {} } };
+}
+
+function schemaLike(example: string): Schema {
+  if (example === '[') return { type: 'array' };
+  if (/^<?(true|false|bool)/.test(example)) return { type: 'boolean' };
+  if (example.startsWith('"')) return /\||" or "/.test(example) ? { enum: alternatives(example) } : { type: 'string' };
+  return /^\d/.test(example) ? { type: 'number' } : {};
+}
