@@ -1,23 +1,119 @@
-import { validate } from 'stilt';
+import { join } from 'node:path';
+import { type Diagnostic, type Limits, type Severity, type TextEdit, validate } from 'stilt';
 import { defineCommand } from './command.ts';
-import { renderDiagnostics } from './diagnostics.ts';
-import { EXIT } from './errors.ts';
-import { FILE_HELP, readSource } from './load.ts';
+import { CliError, EXIT, fileError, reportError } from './errors.ts';
+import { readText, replaceFile } from './files.ts';
+import { candidateFiles, looksLikeStilt, statOf } from './find.ts';
+import { plural } from './format.ts';
+import { readSource, type Source } from './load.ts';
 import { LIMIT_FLAG, readLimits } from './request.ts';
-import { stdout } from './terminal.ts';
+import { escapeLine, stderr, stdout } from './terminal.ts';
+
+/** One fix can bring the next mistake to light. */
+const MOST_FIX_PASSES = 20;
 
 export default defineCommand({
-  arguments: { 'FILE...': FILE_HELP },
-  flags: { ...LIMIT_FLAG },
-  examples: ['stilt check review.yaml'],
+  details: 'In a folder, the .yaml, .yml and .json files that have `steps` or `exit` are checked, at any depth.',
+  arguments: { 'FILE...': 'A stilt’s file, a folder, the slug of one in the library, or - for standard input' },
+  flags: {
+    fix: { help: 'Apply the fixes of errors and warnings, and rewrite the files' },
+    strict: { help: 'Fail on warnings too' },
+    json: { help: 'Print the diagnostics as one JSON array' },
+    ...LIMIT_FLAG,
+  },
+  examples: ['stilt check review.yaml', 'stilt check --fix stilts/'],
   async run(files, flags) {
-    let hasErrors = false;
-    for (const file of files) {
-      const source = await readSource(file);
-      const diagnostics = validate(source.text, { limits: readLimits(flags) });
+    const limits = readLimits(flags);
+    // Refuses a wrong limit once, and not for each file.
+    validate('', { limits });
+    const found: (Diagnostic & { file: string })[] = [];
+    let checked = 0;
+    let exitCode: number = EXIT.ok;
+    const goOn = (thrown: unknown): void => {
+      exitCode = reportError(thrown);
+    };
+
+    for await (const read of sourcesOf(files, goOn)) {
+      const source = flags.fix ? fixFile(read, limits) : read;
+      const diagnostics = validate(source.text, { limits });
+      checked += 1;
+      for (const diagnostic of diagnostics) found.push({ file: source.name, ...diagnostic });
+      if (flags.json || diagnostics.length === 0) continue;
+      const { renderDiagnostics } = await import('./diagnostics.ts');
       stdout.write(renderDiagnostics(source, diagnostics, stdout));
-      hasErrors ||= diagnostics.some(({ severity }) => severity === 'error');
     }
-    return hasErrors ? EXIT.failed : EXIT.ok;
+
+    if (flags.json) stdout.json(found);
+    else if (checked > 0) stdout.line(summary(checked, found, !flags.fix));
+    const fails = ({ severity }: Diagnostic) => severity === 'error' || (flags.strict && severity === 'warning');
+    return exitCode || (found.some(fails) ? EXIT.failed : EXIT.ok);
   },
 });
+
+/** A file that cannot be read does not keep the others from being checked. */
+async function* sourcesOf(files: string[], onError: (thrown: unknown) => void): AsyncGenerator<Source> {
+  for (const file of new Set(files)) {
+    const sources = statOf(file)?.isDirectory() ? sourcesIn(file, onError) : [await readSource(file).catch(onError)];
+    for (const source of sources) if (source) yield source;
+  }
+}
+
+function sourcesIn(folder: string, onError: (thrown: unknown) => void): Source[] {
+  const names = candidateFiles(folder, Infinity, (path, thrown) => onError(fileError('read', path, thrown)));
+  const sources: Source[] = [];
+  for (const path of names.map((name) => join(folder, name))) {
+    try {
+      const text = readText(path);
+      if (looksLikeStilt(text)) sources.push({ name: path, path, text });
+    } catch (thrown) {
+      onError(thrown);
+    }
+  }
+  if (sources.length === 0) onError(new CliError(`there is no stilt in the folder ${folder}`));
+  return sources;
+}
+
+/** A hint's fix is a matter of taste, so it is left to the author. */
+const isFixable = ({ fix, severity }: Diagnostic): boolean => fix !== undefined && severity !== 'hint';
+
+function fixFile(source: Source, limits: Limits): Source {
+  if (!source.path) throw new CliError(`--fix rewrites files, and ${source.name} is not one`);
+  let { text } = source;
+  const applied: Diagnostic[] = [];
+  for (let pass = 0; pass < MOST_FIX_PASSES; pass++) {
+    const edits: TextEdit[] = [];
+    for (const diagnostic of validate(text, { limits }).filter(isFixable)) {
+      const own = diagnostic.fix?.edits ?? [];
+      if (own.some((edit) => edits.some(({ from, to }) => edit.from <= to && from <= edit.to))) continue;
+      edits.push(...own);
+      applied.push(diagnostic);
+    }
+    if (edits.length === 0) break;
+    text = applyEdits(text, edits);
+  }
+  if (text !== source.text) replaceFile(source.path, text);
+  for (const { line, message, fix } of applied)
+    stderr.line(`${stderr.style.heading('Fixed')} ${escapeLine(`${source.name}:${line}: ${message}. ${fix?.title}.`)}`);
+  return { ...source, text };
+}
+
+function applyEdits(text: string, edits: TextEdit[]): string {
+  let edited = '';
+  let copiedTo = 0;
+  for (const { from, to, insert } of edits.toSorted((a, b) => a.from - b.from)) {
+    edited += text.slice(copiedTo, from) + insert;
+    copiedTo = to;
+  }
+  return edited + text.slice(copiedTo);
+}
+
+function summary(checked: number, found: Diagnostic[], offersFix: boolean): string {
+  const { style } = stdout;
+  const counts = (['error', 'warning', 'hint'] satisfies Severity[]).flatMap((severity) => {
+    const count = found.filter((diagnostic) => diagnostic.severity === severity).length;
+    return count > 0 ? style[severity](plural(count, severity)) : [];
+  });
+  const fixable = offersFix ? found.filter(isFixable).length : 0;
+  const offer = fixable > 0 ? ` --fix can mend ${fixable}.` : '';
+  return `Checked ${plural(checked, 'stilt')}: ${counts.join(', ') || style.green('no problems')}.${offer}`;
+}

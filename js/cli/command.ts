@@ -3,7 +3,7 @@
 import { parseArgs } from 'node:util';
 import { CliError, EXIT } from './errors.ts';
 import { didYouMean } from './suggest.ts';
-import { columns, stdout } from './terminal.ts';
+import { columns, stdout, wrap } from './terminal.ts';
 
 export interface Flag {
   /** What the help calls its value. A flag without one is a switch. */
@@ -91,14 +91,18 @@ function unknownFlag(command: string, argument: string, known: string[]): CliErr
 function help(summary: string, usage: string, command: Command): string {
   const { heading, cyan } = stdout.style;
   const section = (title: string, rows: [string, string][]): string | false =>
-    rows.length > 0 && `${heading(title)}\n${columns(rows.map(([name, text]) => [cyan(name), text]))}`;
+    rows.length > 0 &&
+    `${heading(title)}\n${columns(
+      rows.map(([name, text]) => [cyan(name), text]),
+      stdout,
+    )}`;
   const flagRows = Object.entries(command.flags).map(([name, flag]): [string, string] => [
     `${flag.short ? `-${flag.short}, ` : '    '}--${name}${flag.value ? ` ${flag.value}` : ''}`,
     flag.multiple ? `${flag.help} (repeatable)` : flag.help,
   ]);
   return [
     `${summary}.`,
-    command.details,
+    command.details && wrap(command.details, stdout.wrapAt),
     `${heading('Usage:')} ${usage}`,
     section('Arguments:', Object.entries(command.arguments)),
     section('Options:', flagRows),

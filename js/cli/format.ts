@@ -1,4 +1,4 @@
-// Numbers in words.
+// Numbers and names as they are shown.
 
 import type { Bounds } from 'stilt';
 
@@ -20,4 +20,9 @@ export function duration(ms: number): string {
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+/** As one word of a POSIX shell's command. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

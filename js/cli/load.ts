@@ -6,13 +6,12 @@ import { compile, type Limits, type Stilt } from 'stilt';
 import { library } from 'stilt/library';
 import { CliError, EXIT, isStiltError } from './errors.ts';
 import { readStdin, readText } from './files.ts';
+import { STILT_EXTENSION } from './find.ts';
 import { plural } from './format.ts';
 import { didYouMean } from './suggest.ts';
 import { stderr } from './terminal.ts';
 
 export const FILE_HELP = 'A stilt’s file, the slug of one in the library, or - for standard input';
-
-export const STILT_EXTENSION = /\.(ya?ml|json)$/i;
 
 export interface Source {
   /** What to call it in messages. */
@@ -46,7 +45,10 @@ function neighbours(file: string): string[] {
 
 /** If the stilt has errors, prints them and throws. */
 export async function loadStilt(file: string, limits?: Limits): Promise<Stilt> {
-  const source = await readSource(file);
+  return compileSource(await readSource(file), limits);
+}
+
+export async function compileSource(source: Source, limits?: Limits): Promise<Stilt> {
   try {
     return compile(source.text, { limits });
   } catch (thrown) {

@@ -3,12 +3,19 @@
 
 import { readFileSync } from 'node:fs';
 import { type Command, runCommand } from './command.ts';
-import { CliError, EXIT, reportError } from './errors.ts';
+import { CliError, EXIT, fileError, reportError } from './errors.ts';
 import { didYouMean } from './suggest.ts';
 import { columns, stderr, stdout } from './terminal.ts';
 
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
+  new: { summary: 'Start a stilt, from a small starter or from the library', load: () => import('./new.ts') },
+  list: { summary: 'List the strategies in the library', load: () => import('./list.ts') },
+  show: { summary: 'Show a stilt’s knobs, inputs, steps and cost', load: () => import('./show.ts') },
   check: { summary: 'Find the mistakes in stilts, and fix those that have a fix', load: () => import('./check.ts') },
+  preview: { summary: 'Print the prompts that a run would send, with no call', load: () => import('./preview.ts') },
+  run: { summary: 'Run a stilt and print its answer', load: () => import('./run/index.ts') },
+  serve: { summary: 'Serve a folder of stilts to any OpenAI client', load: () => import('./serve.ts') },
+  studio: { summary: 'Write, run and inspect stilts in the browser', load: () => import('./studio/index.ts') },
 };
 
 function overview(): string {
@@ -19,7 +26,7 @@ function overview(): string {
     `${heading('Usage:')} stilt COMMAND [OPTIONS]`,
     `${heading('Commands:')}\n${table(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]))}`,
     `${heading('Options:')}\n${table([
-      ['-h, --help', 'Show this help; `stilt COMMAND --help` shows a command’s'],
+      ['-h, --help', 'Show this help; `stilt COMMAND --help` shows a command’s help'],
       ['-V, --version', 'Show the version'],
     ])}`,
     `${heading('Exit codes:')}\n${table([
@@ -50,7 +57,11 @@ async function dispatch([name, ...args]: string[]): Promise<number> {
   return runCommand(name, entry.summary, (await entry.load()).default, args);
 }
 
-const exitCode = await dispatch(process.argv.slice(2)).catch(reportError);
+let exitCode = await dispatch(process.argv.slice(2)).catch(reportError);
+await stdout.flush();
+// A reader that has seen enough, such as `head`, is no failure; a full disk is.
+if (stdout.closed.aborted && stdout.closed.reason.code !== 'EPIPE')
+  exitCode = reportError(fileError('write to', 'standard output', stdout.closed.reason));
+await stderr.flush();
 // A user's `--functions` module may have left a timer or a connection open.
-await Promise.all([stdout.flush(), stderr.flush()]);
 process.exit(exitCode);

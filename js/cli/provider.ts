@@ -20,6 +20,9 @@ export const PROVIDER_ENVIRONMENT = {
 
 export const SIMULATED_NOTICE = 'The model is simulated: its replies are made up, and no provider is called.';
 
+/** A pace for the simulated model at which a person can follow a run. */
+export const WATCHABLE = { latencyMs: 400, tokenDelayMs: 12 };
+
 export interface Provider {
   /** For `run` or `createHandler`. */
   host: HostOptions;
@@ -35,11 +38,6 @@ export function hasProvider(): boolean {
   return Boolean(fromEnvironment('OPENAI_API_KEY') ?? fromEnvironment('OPENAI_BASE_URL'));
 }
 
-export function chosenModel(flags: { model?: string }): string | undefined {
-  return flags.model ?? fromEnvironment('OPENAI_MODEL');
-}
-
-/** `pace` slows the simulated model down, for a person to watch. */
 export async function resolveProvider(
   flags: FlagValues<typeof PROVIDER_FLAGS>,
   pace: { latencyMs?: number; tokenDelayMs?: number } = {},
@@ -62,7 +60,12 @@ export async function resolveProvider(
     });
   }
   const host = { baseURL, apiKey: fromEnvironment('OPENAI_API_KEY'), functions };
-  return { host, model: chosenModel(flags), label: new URL(baseURL).host, isSimulated: false };
+  return {
+    host,
+    model: flags.model ?? fromEnvironment('OPENAI_MODEL'),
+    label: new URL(baseURL).host,
+    isSimulated: false,
+  };
 }
 
 /** Named exports, and the members of a default export. */

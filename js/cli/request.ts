@@ -1,7 +1,8 @@
 // From flags to what a run is asked to do.
 
-import type { Knob, Limits, PreviewOptions, Stilt } from 'stilt';
+import type { Limits, PreviewOptions, Stilt } from 'stilt';
 import type { Flags, FlagValues } from './command.ts';
+import { knobRange } from './describe.ts';
 import { CliError, warn } from './errors.ts';
 import { asMessage, readStdin, readText } from './files.ts';
 import { didYouMean } from './suggest.ts';
@@ -59,12 +60,6 @@ export function readLimits(flags: FlagValues<typeof LIMIT_FLAG>): Limits {
   );
 }
 
-export function knobRange(knob: Knob): string {
-  return knob.input === 'slider'
-    ? knob.steps.map(({ title, value }) => `${value} (${title})`).join(', ')
-    : `${knob.min} to ${knob.max}`;
-}
-
 /** The value that a run will use for `--knob id=text`, with a warning if it is not the one asked for. */
 export function knobValue(stilt: Stilt, id: string, text: string): number {
   const { knobs } = stilt.info;
@@ -112,11 +107,10 @@ export function readRequest(stilt: Stilt, flags: FlagValues<typeof REQUEST_FLAGS
   };
 }
 
-/** The INPUT argument. */
-export async function readMessage(argument: string | undefined): Promise<string> {
+/** The INPUT argument; nothing if it is left out and standard input has no text. */
+export async function readMessage(argument: string | undefined): Promise<string | undefined> {
   if (argument !== undefined && argument !== '-') return argument;
-  const text = argument === undefined && process.stdin.isTTY ? '' : asMessage(await readStdin());
-  if (text.trim() === '')
-    throw new CliError('INPUT is missing', { help: 'give the message in quotes after FILE, or on standard input' });
-  return text;
+  if (argument === undefined && process.stdin.isTTY) return undefined;
+  const text = asMessage(await readStdin());
+  return text.trim() === '' ? undefined : text;
 }

@@ -66,6 +66,11 @@ class Output {
     return this.#stream.columns || 100;
   }
 
+  /** A pipe gets whole lines, for `grep`. */
+  get wrapAt(): number {
+    return this.isTTY ? this.width : Infinity;
+  }
+
   get height(): number {
     return this.#stream.rows || 24;
   }
@@ -104,14 +109,25 @@ export const stdout: Output = new Output(process.stdout);
 export const stderr: Output = new Output(process.stderr);
 export type { Output };
 
-/** Indented rows, with every cell but the last padded to its column. Cells may be coloured. */
-export function columns(
-  rows: readonly (readonly string[])[],
-  widthOf: (cell: string) => number = (cell) => stripVTControlCharacters(cell).length,
-): string {
+const plainLength = (cell: string): number => stripVTControlCharacters(cell).length;
+
+/** Indented rows, with their cells padded to line up, and the last broken at spaces to end by the column `wrapAt`. */
+export function columns(rows: readonly (readonly string[])[], { wrapAt = Infinity } = {}): string {
   const widths: number[] = [];
   for (const row of rows)
-    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, widthOf(cell));
-  const pad = (cell: string, index: number): string => cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell));
-  return rows.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd()).join('\n');
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, plainLength(cell));
+  const pad = (cell: string, index: number): string => cell + ' '.repeat((widths[index] ?? 0) - plainLength(cell) + 2);
+  return rows
+    .map((row) => {
+      const lead = `  ${row.slice(0, -1).map(pad).join('')}`;
+      const indent = plainLength(lead);
+      return (lead + wrap(row.at(-1) ?? '', wrapAt - indent).replaceAll('\n', `\n${' '.repeat(indent)}`)).trimEnd();
+    })
+    .join('\n');
+}
+
+export function wrap(text: string, room: number): string {
+  return room < 20 || room === Infinity
+    ? text
+    : text.replace(new RegExp(`(?=.{${room + 1}})(.{1,${room}}) `, 'g'), '$1\n');
 }

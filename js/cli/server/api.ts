@@ -1,0 +1,35 @@
+// The routes under /v1, for stilts that may change between requests.
+
+import { createHandler, type Handler, type HandlerOptions, type Stilt } from 'stilt';
+import { shellWord } from '../format.ts';
+import { escapeLine } from '../terminal.ts';
+import { noteOutcome } from './log.ts';
+
+export function createApi(options: Omit<HandlerOptions, 'stilts'>, stilts: () => HandlerOptions['stilts']): Handler {
+  // Options that are a function are checked at each request; a mistake should stop the command at its start.
+  createHandler({ ...options, stilts: {} });
+  return createHandler(() => ({ ...options, stilts: stilts(), onResult: noteOutcome }));
+}
+
+export interface Example {
+  url: string;
+  stilts: Record<string, Stilt>;
+  model: string | undefined;
+  /** What the shell should send as the key. */
+  key?: string;
+}
+
+/** A command that works as it stands: a completion if the model is known, and else the list of stilts. */
+export function curlExample({ url, stilts, model, key }: Example): string {
+  const needsNothing = ({ info }: Stilt): boolean =>
+    info.inputs.every(({ optional }) => optional) && info.steps.every(({ type }) => type !== 'function');
+  const name = Object.entries(stilts).find(([, stilt]) => needsNothing(stilt))?.[0];
+  const path = name && model ? `${name.split('/').map(encodeURIComponent).join('/')}/chat/completions` : 'stilts';
+  const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'Why is the sky blue?' }] });
+  const parts = [
+    `curl ${shellWord(`${url}/v1/${path}`)}`,
+    ...(key ? [`-H "Authorization: Bearer ${key}"`] : []),
+    ...(name && model ? ["-H 'Content-Type: application/json'", `-d ${shellWord(body)}`] : []),
+  ];
+  return `  ${parts.map(escapeLine).join(' \\\n    ')}`;
+}

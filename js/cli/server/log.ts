@@ -1,0 +1,47 @@
+// The servers' log, on standard error. No prompt, reply, key or query reaches it.
+
+import type { ServerResponse } from 'node:http';
+import type { Outcome, StiltError } from 'stilt';
+import { duration, plural } from '../format.ts';
+import { escapeLine, stderr } from '../terminal.ts';
+
+/** The status that servers log for a caller who left before the reply was whole. */
+const CALLER_LEFT = 499;
+
+const outcomes = new WeakMap<Request, string>();
+
+export function log(text: string): void {
+  stderr.line(`${stderr.style.dim(new Date().toISOString())} ${escapeLine(text)}`);
+}
+
+/** For the handler's `onResult`: adds to the request's line. */
+export function noteOutcome({ request, result, error }: Outcome<unknown>): void {
+  const cost = result && `${plural(result.calls, 'call')}, ${plural(result.usage.total_tokens, 'token')}`;
+  outcomes.set(request, error ? describeFailure(error) : (cost ?? ''));
+}
+
+function describeFailure({ code, message, param, stepId, limit, status, providerCode }: StiltError): string {
+  // Other messages may quote the caller, a model, or a provider that quotes the prompt.
+  const isOwnersMistake = code === 'internal' || (code === 'invalid_request' && param === undefined);
+  const facts = [
+    stepId && `step ${stepId}`,
+    param && `parameter ${param}`,
+    limit && `limit ${limit}`,
+    status && `the provider said ${[status, providerCode ?? []].flat().join(' ')}`,
+    code === 'provider_error' && /\b(ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN)\b/.exec(message)?.[0],
+    isOwnersMistake && message,
+  ];
+  return [code, ...facts.filter(Boolean)].join(', ');
+}
+
+export function logWhenClosed(request: Request, outgoing: ServerResponse): void {
+  const startedAt = performance.now();
+  const write = (): void => {
+    const status = outgoing.writableFinished ? outgoing.statusCode : CALLER_LEFT;
+    const { pathname } = new URL(request.url);
+    const time = duration(performance.now() - startedAt);
+    log(`${request.method} ${pathname} ${status} ${time} ${outcomes.get(request) ?? ''}`.trimEnd());
+  };
+  // A run that the close cancels reports its outcome a moment later.
+  outgoing.once('close', () => setImmediate(write));
+}

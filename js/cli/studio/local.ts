@@ -1,0 +1,72 @@
+// The routes under /local, by which Studio's page reaches the folder and the provider.
+
+import { join } from 'node:path';
+import { CliError } from '../errors.ts';
+import { readText, replaceFile } from '../files.ts';
+import type { Provider } from '../provider.ts';
+import type { StiltFolder } from '../server/folder.ts';
+import { refusal } from '../server/guard.ts';
+import { createProxy } from './proxy.ts';
+
+const PROXY = '/local/v1';
+const FILES = '/local/stilts/';
+const MOST_SAVED_BYTES = 16 * 2 ** 20;
+
+export function localRoutes(
+  folder: StiltFolder,
+  provider: Provider | undefined,
+): (request: Request) => Promise<Response> {
+  // The page has a simulated model of its own.
+  const real = provider?.isSimulated ? undefined : provider;
+  const proxy = real && createProxy(real.host);
+  return async (request) => {
+    const { pathname } = new URL(request.url);
+    const route = `${request.method} ${pathname}`;
+    if (route === 'GET /local/session') {
+      const described = real ? { baseURL: PROXY, model: real.model, label: real.label } : null;
+      return Response.json({ provider: described, stilts: await folder.files() });
+    }
+    if (route === `POST ${PROXY}/chat/completions` || route === `GET ${PROXY}/models`)
+      return proxy ? proxy(request, pathname.slice(PROXY.length)) : noProvider();
+    if (route.startsWith(`PUT ${FILES}`)) return save(folder, pathname.slice(FILES.length), request);
+    return refusal(404, 'not_found', 'There is no such route.');
+  };
+}
+
+export function noProvider(): Response {
+  const help = 'Set OPENAI_API_KEY or OPENAI_BASE_URL, or start `stilt studio` with --simulate.';
+  const response = refusal(503, 'no_provider', `No provider is configured. ${help}`);
+  response.headers.set('x-should-retry', 'false');
+  return response;
+}
+
+function decodePath(encoded: string): string | undefined {
+  try {
+    return decodeURIComponent(encoded);
+  } catch {
+    return undefined;
+  }
+}
+
+async function save(folder: StiltFolder, encodedPath: string, request: Request): Promise<Response> {
+  if (Number(request.headers.get('content-length')) > MOST_SAVED_BYTES)
+    return refusal(413, 'too_large', 'That is too large for a stilt.');
+  const { source, previous } = Object(await request.json().catch(() => undefined));
+  if (typeof source !== 'string' || typeof previous !== 'string')
+    return refusal(400, 'invalid_request', 'Send JSON with the strings `source` and `previous`.');
+  const wanted = decodePath(encodedPath);
+  const file = (await folder.files()).find(({ path }) => path === wanted);
+  if (!file) return refusal(404, 'stilt_not_found', 'That is not one of the stilts in the folder.');
+  try {
+    // Nothing is awaited between the read and the write, so of two saves at once one gets the conflict.
+    const path = join(folder.path, file.path);
+    const onDisk = readText(path);
+    if (onDisk !== previous) return Response.json({ source: onDisk }, { status: 409 });
+    replaceFile(path, source);
+  } catch (thrown) {
+    if (!(thrown instanceof CliError)) throw thrown;
+    return refusal(500, 'not_saved', thrown.message);
+  }
+  await folder.refresh();
+  return Response.json({ source });
+}
