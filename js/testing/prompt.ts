@@ -51,7 +51,7 @@ function readEntries(material: string): Entry[] {
 export function nodeNumber({ entries, instruction }: Prompt): number | undefined {
   const isOwnNumber = ({ name, text }: Entry): boolean =>
     /^\d{1,4}$/.test(text) && /(number|index|node|branch|agent)$/i.test(name) && !/total|loop|round/i.test(name);
-  const number = entries.find(isOwnNumber)?.text ?? /(?<!loop|round|pass|out) (\d+) of \d+/i.exec(instruction)?.[1];
+  const number = entries.findLast(isOwnNumber)?.text ?? /(?<!loop|round|pass|out) (\d+) of \d+/i.exec(instruction)?.[1];
   return number ? Number(number) : undefined;
 }
 

@@ -16,7 +16,7 @@ export interface ScriptedCall {
   body: ChatRequest;
   /** Its place in `calls`. */
   index: number;
-  /** The caller gave up on it before it was answered. */
+  /** The caller gave up on it before its reply began. */
   cancelled: boolean;
 }
 
@@ -104,7 +104,7 @@ async function deliver(body: ChatRequest, reply: ScriptedReply, signal?: AbortSi
   if (reply instanceof Error) throw reply;
   if (reply instanceof Response) return reply.clone();
   await wait(reply.delayMs ?? 0, signal);
-  if ('error' in reply) {
+  if (typeof reply === 'object' && 'error' in reply) {
     const { error: message, status = 400, headers } = reply;
     return Response.json({ error: { message, type: 'scripted_error' } }, { status, headers });
   }
