@@ -10,7 +10,7 @@ export const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target')
 const CONDA_RUST = '1.96.0';
 
 /** The `bin` folder of a conda-forge environment that holds `packages`. */
-function condaBin(name: string, packages: string[], otherwise: string): string {
+export function condaBin(name: string, packages: string[], otherwise: string): string {
   const prefix = join(cacheDir, name);
   const complete = join(prefix, '.complete');
   if (!existsSync(complete)) {
