@@ -109,9 +109,12 @@ impl Flow {
     }
 
     pub fn has_room_for(&mut self, bytes: u64) -> bool {
+        self.room_for(bytes).map_err(|failure| self.abort(failure)).is_ok()
+    }
+
+    pub fn room_for(&self, bytes: u64) -> Result<()> {
         let total = self.held_bytes.saturating_add(bytes);
-        let checked = self.plan.limits.check(Limit::TextBytes, "The run would hold", total, "bytes of text");
-        checked.map_err(|failure| self.abort(failure)).is_ok()
+        self.plan.limits.check(Limit::TextBytes, "The run would hold", total, "bytes of text")
     }
 
     pub fn step_of(&self, node: NodeId) -> &Step {
@@ -293,7 +296,7 @@ impl Flow {
         let looks_back_on_loops =
             reader.step >= self.after_start && (self.loop_start..self.after_start).contains(&step);
         Ok(match loop_ref {
-            LoopRef::Number(number) => at(number).filter(|run| *run <= from),
+            LoopRef::Number(number) => at(number).filter(|run| *run < from),
             LoopRef::Accumulate => None,
             _ if looks_back_on_loops => {
                 let mut to_pass = u32::from(loop_ref == LoopRef::Previous);

@@ -9,6 +9,7 @@ mod compose;
 mod event;
 mod flow;
 mod graph;
+mod items;
 mod keep;
 mod nodes;
 mod packet;

@@ -31,9 +31,10 @@ struct Found {
 }
 
 impl Flow {
-    /// The node's fields, or why it is skipped.
-    pub(super) fn gather(&self, id: NodeId, step: &Step) -> Known<Result<Gathered, Reason>> {
+    /// The node's fields, or why it does not start.
+    pub(super) fn gather(&self, id: NodeId, step: &Step) -> Known<Result<Gathered, Verdict>> {
         let mut gathered = Gathered { fields: Vec::with_capacity(step.fields.len()), ..Gathered::default() };
+        let mut entry_count = 0;
         for (index, field) in step.fields.iter().enumerate() {
             let own_numbers = match &field.kind {
                 FieldKind::Ingest(_) => None,
@@ -48,11 +49,17 @@ impl Flow {
                 if found.pruned.is_none() && (own_numbers.is_some() || found.nodes.is_empty()) {
                     self.look_up(id, source, &mut found)?;
                 }
+                // A stilt may name one wide step thousands of times, and even empty entries take room.
+                let bytes = (entry_count + found.nodes.len() as u64) * size_of::<Entry>() as u64;
+                if let Err(failure) = self.room_for(bytes) {
+                    return Ok(Err(Verdict::Fail(failure)));
+                }
             }
+            entry_count += found.nodes.len() as u64;
             if let Some(lost) = found.pruned.or(found.skipped.filter(|_| found.nodes.is_empty())) {
                 let (number, step) = (self.nodes[lost].number, &self.step_of(lost).id);
                 let message = format!("It reads node {number} of step \"{step}\", which did not survive.");
-                return Ok(Err(Reason::new(ReasonKind::SourcePruned, message)));
+                return Ok(Err(Verdict::Skip(Reason::new(ReasonKind::SourcePruned, message))));
             }
             let is_carried = step.template.iter().flatten().any(|segment| *segment == Segment::Field(index));
             let mut entries = Vec::with_capacity(found.nodes.len());
@@ -107,9 +114,11 @@ impl Flow {
         if let NodeRef::PickedBy(judge) = source.node_ref {
             nodes.extend(self.picked(reader, judge, source)?);
         } else {
-            for run in self.runs_named(self.nodes[reader].run, source.step, source.loop_ref)? {
+            // Latest first: a reader starts over after each wait, so it waits for what is likely to end last.
+            for run in self.runs_named(self.nodes[reader].run, source.step, source.loop_ref)?.into_iter().rev() {
                 self.select(reader, run, source, &mut nodes, found)?;
             }
+            nodes.reverse();
         }
         if let NodeRef::Sample(count) = source.node_ref {
             let places = sample(self.seed, &self.id_of(reader), nodes.len(), self.plan.knobs.count(count) as usize);
@@ -122,6 +131,7 @@ impl Flow {
         Ok(())
     }
 
+    /// Adds the nodes of one run to `nodes`, last first.
     fn select(
         &self,
         reader: NodeId,
@@ -134,6 +144,8 @@ impl Flow {
         let own_number = self.nodes[reader].asker_number;
         let order = || self.runs[run].order();
         match source.node_ref {
+            // One wait for any survivor, in place of one for each node that is pruned ahead of it.
+            NodeRef::First if run != self.nodes[reader].run && !self.has_survivor(run)? => {}
             NodeRef::First => nodes.extend(self.first_survivor(reader, &mut order())?),
             NodeRef::Last => nodes.extend(self.first_survivor(reader, &mut order().rev())?),
             NodeRef::Number(number) => {
@@ -161,11 +173,11 @@ impl Flow {
             NodeRef::Others => {
                 let own = self.counterpart(reader, own_number, run).map(|(node, _)| node);
                 // A node does not wait for the one that it leaves out.
-                for node in order().filter(|node| Some(*node) != own) {
+                for node in order().rev().filter(|node| Some(*node) != own) {
                     nodes.extend(self.first_survivor(reader, &mut [node].into_iter())?);
                 }
             }
-            NodeRef::Accumulate | NodeRef::Sample(_) => nodes.extend(self.survivors(reader, run)?),
+            NodeRef::Accumulate | NodeRef::Sample(_) => nodes.extend(self.survivors(reader, run)?.iter().rev()),
             NodeRef::PickedBy(_) => {}
         }
         Ok(())
@@ -187,12 +199,8 @@ impl Flow {
         }
         let Some(run) = self.run_named(from, source.step, source.loop_ref)? else { return Ok(None) };
         self.await_order_for(reader, run)?;
-        let has_parents = !self.plan.stilt.steps[source.step].parents().is_empty();
-        let is_related = |node: &NodeId| match self.ancestor_in(*node, self.nodes[pick].run) {
-            Some(ancestor) => ancestor == pick,
-            None => !has_parents && self.nodes[*node].number == self.nodes[pick].number,
-        };
-        self.first_survivor(reader, &mut self.runs[run].order().filter(is_related))
+        let descends = |node: &NodeId| self.ancestor_in(*node, self.nodes[pick].run) == Some(pick);
+        self.first_survivor(reader, &mut self.runs[run].order().filter(descends))
     }
 
     /// The node that `current` names, and whether it is an ancestor.

@@ -1,20 +1,14 @@
-//! The least and the most that a run can cost, worked out from the shape of the stilt alone.
-
-use std::num::Saturating;
+//! The least and the most that a run can cost, and the refusal of one that could pass a limit.
 
 use serde::Serialize;
 
-use super::{Plan, references};
+use super::Plan;
+use super::cost::Cost;
 use crate::error::{ErrorCode, Failure, Result};
-use crate::model::*;
 use crate::request::Limit;
 
 /// Past this, JavaScript cannot tell one node's number from the next.
 const LARGEST_NODE_NUMBER: u64 = (1 << 53) - 1;
-
-type Sum = Saturating<u64>;
-const NONE: Sum = Saturating(0);
-const ONE: Sum = Saturating(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "generate", derive(ts_rs::TS))]
@@ -38,48 +32,6 @@ pub struct Estimate {
     pub depth: u32,
     /// The most nodes that it can have.
     pub nodes: u64,
-}
-
-/// What one whole run of the stilt costs at some depth, with the runs inside it.
-#[derive(Default, Clone, Copy)]
-struct Cost {
-    least: Sum,
-    planned: Sum,
-    most: Sum,
-    nodes: Sum,
-    chain: Sum,
-    widest: (Sum, StepIndex),
-    largest_number: Sum,
-    may_prune: bool,
-}
-
-/// What one step can leave behind in one loop, in a run that succeeds.
-#[derive(Default, Clone, Copy)]
-struct Shape {
-    least_nodes: Sum,
-    most_nodes: Sum,
-    least_survivors: Sum,
-    most_survivors: Sum,
-    largest_number: Sum,
-    /// The most nodes that can be pruned, cancelled or skipped one by one.
-    most_lost: Sum,
-    /// The calls in a row up to its end.
-    chain: Sum,
-}
-
-impl Shape {
-    /// Covers both.
-    fn or(self, other: Shape) -> Shape {
-        Shape {
-            least_nodes: self.least_nodes.min(other.least_nodes),
-            most_nodes: self.most_nodes.max(other.most_nodes),
-            least_survivors: self.least_survivors.min(other.least_survivors),
-            most_survivors: self.most_survivors.max(other.most_survivors),
-            largest_number: self.largest_number.max(other.largest_number),
-            most_lost: self.most_lost.max(other.most_lost),
-            chain: self.chain.max(other.chain),
-        }
-    }
 }
 
 impl Plan {
@@ -112,7 +64,7 @@ impl Plan {
         let depth = self.stilt.steps.iter().filter_map(|step| self.max_depth(step)).max().unwrap_or(0);
         self.limits.check(Limit::Loops, "The run could make", self.loops.into(), "loops")?;
         self.limits.check(Limit::Depth, "The run could recurse", depth.into(), "levels deep")?;
-        let cost = (0..=depth).rev().fold(Cost::default(), |inner, depth| Walk::through(self, depth, inner));
+        let cost = Cost::of(self, depth);
         let estimate = Estimate {
             calls: Bounds { min: cost.least.0, max: cost.most.0 },
             planned_calls: cost.planned.0,
@@ -122,196 +74,5 @@ impl Plan {
             nodes: cost.nodes.0,
         };
         Ok((estimate, cost))
-    }
-}
-
-/// Goes through the steps and loops of one depth in order.
-struct Walk<'a> {
-    plan: &'a Plan,
-    depth: u32,
-    inner: Cost,
-    cost: Cost,
-    /// By step, then by loop.
-    shapes: Vec<Vec<Shape>>,
-    /// The chain up to the latest gate or `stopIf`, which holds up all that follows.
-    guard: Sum,
-    /// An earlier `stopIf` may have ended the loops.
-    may_have_stopped: bool,
-    /// By step: whether the loops may end before it ever runs.
-    may_never_run: Vec<bool>,
-}
-
-impl Walk<'_> {
-    fn through(plan: &Plan, depth: u32, inner: Cost) -> Cost {
-        let steps = &plan.stilt.steps;
-        let mut walk = Walk {
-            plan,
-            depth,
-            inner,
-            cost: Cost { widest: inner.widest, largest_number: inner.largest_number, ..Cost::default() },
-            shapes: vec![Vec::new(); steps.len()],
-            guard: NONE,
-            may_have_stopped: false,
-            may_never_run: vec![false; steps.len()],
-        };
-        for (phase, loops) in [(Phase::Before, 1), (Phase::Loop, plan.loops), (Phase::After, 1)] {
-            for loop_index in 0..loops as usize {
-                (0..steps.len())
-                    .filter(|index| steps[*index].phase == phase)
-                    .for_each(|index| walk.add(index, loop_index));
-            }
-        }
-        walk.cost
-    }
-
-    /// What a reference from `reader` can find; all zero where it finds nothing.
-    fn find(&self, reader: &Step, loop_index: usize, step: StepIndex, loop_ref: LoopRef) -> Shape {
-        let runs = &self.shapes[step];
-        let at = |index: Option<usize>| index.and_then(|index| runs.get(index)).copied().unwrap_or_default();
-        let any = |runs: &[Shape]| runs.iter().copied().reduce(Shape::or).unwrap_or_default();
-        let target = self.plan.stilt.steps[step].phase;
-        let is_after_loops = reader.phase == Phase::After && target == Phase::Loop;
-        match loop_ref {
-            LoopRef::Current if is_after_loops && !self.may_never_run[step] => {
-                let last = at(runs.len().checked_sub(1));
-                if self.may_have_stopped || last.least_survivors == NONE { any(runs) } else { last }
-            }
-            _ if is_after_loops => any(runs).or(Shape::default()),
-            LoopRef::Current => at(Some(if target == Phase::Loop { loop_index } else { 0 })),
-            LoopRef::Previous => at(loop_index.checked_sub(1)),
-            LoopRef::Accumulate => any(&runs[..loop_index.min(runs.len())]),
-            LoopRef::Number(number) => at(Some(number as usize)),
-        }
-    }
-
-    /// The nodes that assemble a prompt: the least, the most, and their largest number.
-    fn askers(&self, step: &Step, loop_index: usize) -> (Sum, Sum, Sum) {
-        let count = |count| Saturating(u64::from(self.plan.knobs.count(count)));
-        let (parents, each) = match &step.nodes {
-            Nodes::Count(nodes) => return (count(*nodes), count(*nodes), count(*nodes)),
-            Nodes::From { parents, each } => (parents, count(*each)),
-        };
-        let (mut least, mut most, mut number) = (Saturating(u64::MAX), NONE, NONE);
-        for parent in parents {
-            let shape = self.find(step, loop_index, parent.step, parent.loop_ref);
-            let is_cut_by_vote = matches!(self.plan.stilt.steps[parent.step].keep, Some(Keep::Majority));
-            let (low, high) = match parent.survivors_only {
-                true => (shape.least_survivors, shape.most_survivors),
-                false if is_cut_by_vote => (shape.least_survivors, shape.most_nodes),
-                false => (shape.least_nodes, shape.most_nodes),
-            };
-            if high > NONE {
-                (least, most, number) = (least.min(low.max(ONE)), most.max(high), number.max(shape.largest_number));
-            }
-            if low > NONE {
-                return (least * each, most * each, number * each);
-            }
-        }
-        (NONE, most * each, number * each)
-    }
-
-    /// The most nodes of `step` that are skipped because the node with their number is gone.
-    fn most_skipped(&self, step: &Step, loop_index: usize) -> Sum {
-        let sources = step.fields.iter().flat_map(Field::sources);
-        let by_number = sources.filter(|source| {
-            (source.node_ref, source.loop_ref) == (NodeRef::Current, LoopRef::Current) && !self.descends(step, source)
-        });
-        by_number
-            .map(|source| self.find(step, loop_index, source.step, source.loop_ref).most_lost)
-            .fold(NONE, |a, b| a + b)
-    }
-
-    fn descends<'a>(&'a self, mut step: &'a Step, source: &Source) -> bool {
-        while let [parent] = step.parents()
-            && parent.loop_ref == LoopRef::Current
-        {
-            if parent.step == source.step {
-                return true;
-            }
-            // Seen from after the loops, two steps' latest runs may lie in different loops.
-            let parent = &self.plan.stilt.steps[parent.step];
-            if step.phase == Phase::After && parent.phase == Phase::Loop {
-                break;
-            }
-            step = parent;
-        }
-        false
-    }
-
-    fn add(&mut self, index: StepIndex, loop_index: usize) {
-        let plan = self.plan;
-        let step = &plan.stilt.steps[index];
-        let count = |count| Saturating(u64::from(plan.knobs.count(count)));
-        let (mut least, mut most, number) = self.askers(step, loop_index);
-        let most_skipped = self.most_skipped(step, loop_index);
-        least -= most_skipped;
-        if plan.is_skipped_at(step, self.depth) {
-            (least, most) = (NONE, NONE);
-        }
-        if step.when.is_some() {
-            least = NONE;
-        }
-
-        let items = step.split.as_ref().map_or(ONE, |split| count(split.max));
-        let most_nodes = most * items;
-        let most_survivors = match step.keep {
-            Some(Keep::Top(top)) => most_nodes.min(count(top)),
-            Some(Keep::Majority) => most_nodes.min(ONE),
-            None => most_nodes,
-        };
-        let recursion = step.recursion.as_ref().filter(|_| plan.recurses_at(step, self.depth));
-        let may_fail_a_test = plan.roles[index].is_tested || step.on_error != OnError::Fail;
-        let may_prune = may_fail_a_test || (recursion.is_some() && self.inner.may_prune);
-        let least_survivors = match step.on_error {
-            OnError::Skip => NONE,
-            _ if may_prune => least.min(ONE),
-            _ => least,
-        };
-
-        let mut own = Cost { nodes: most_nodes.max(ONE), ..Cost::default() };
-        let in_a_row = |nodes: Sum| if step.kind == StepType::Sequential { nodes } else { nodes.min(ONE) };
-        if step.calls_model() {
-            let ends_early = matches!(step.keep, Some(Keep::Majority)) && step.split.is_none();
-            own.least = if ends_early { least - least / Saturating(2) } else { least };
-            own.planned = most;
-            own.most = if step.parses_reply() { most + most } else { most };
-            own.chain = in_a_row(most);
-        }
-        if let Some(recursion) = recursion {
-            own.least += if recursion.only_if.is_some() { NONE } else { least_survivors * self.inner.least };
-            own.planned += most_survivors * self.inner.planned;
-            own.most += most_survivors * self.inner.most;
-            own.nodes += most_survivors * self.inner.nodes;
-            own.chain += self.inner.chain * if step.keep.is_some() { most.min(ONE) } else { in_a_row(most) };
-        }
-
-        let waits = references(step).map(|(source, loop_ref, _)| self.find(step, loop_index, source, loop_ref).chain);
-        let chain = waits.fold(self.guard, Sum::max) + own.chain;
-        if step.continue_if.is_some() || step.stop_if.is_some() {
-            self.guard = chain;
-        }
-        let shape = Shape {
-            least_nodes: if step.on_error == OnError::Skip { NONE } else { least },
-            most_nodes,
-            least_survivors,
-            most_survivors,
-            largest_number: number * items,
-            most_lost: if may_prune { most_nodes - least_survivors } else { most_skipped.min(most_nodes) },
-            chain,
-        };
-        self.shapes[index].push(shape);
-
-        let may_not_run = self.may_have_stopped && step.phase == Phase::Loop;
-        self.may_never_run[index] |= may_not_run && loop_index == 0;
-        self.may_have_stopped |= step.stop_if.is_some();
-        let cost = &mut self.cost;
-        cost.least += if may_not_run { NONE } else { own.least };
-        cost.planned += own.planned;
-        cost.most += own.most;
-        cost.nodes += own.nodes;
-        cost.chain = cost.chain.max(chain);
-        cost.widest = cost.widest.max((most_nodes, index));
-        cost.largest_number = cost.largest_number.max(shape.largest_number);
-        cost.may_prune |= may_prune;
     }
 }

@@ -1,5 +1,6 @@
 //! What is known of a run before its first call: knob values, bounds, models, and each step's part in the answer.
 
+mod cost;
 mod estimate;
 mod info;
 mod knobs;
