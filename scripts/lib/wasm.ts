@@ -1,6 +1,7 @@
 // The crate to WebAssembly and its bindings, as wasm-pack.toml describes them.
 
 import {
+  appendFileSync,
   cpSync,
   existsSync,
   mkdirSync,
@@ -92,6 +93,11 @@ function compile(build: Build, profile: string): string {
  */
 function bind(compiled: string, folder: string): void {
   run(ensureBindgen(hashFiles(['scripts/bindgen'])), [compiled, folder]);
+  // The glue's own `initSync` refuses a module from another realm, such as Next.js gives to an edge route.
+  appendFileSync(
+    join(folder, 'stilt.js'),
+    'export const __attach = (module) => __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module);',
+  );
   const { outputFiles } = buildSync({
     stdin: { contents: "export * from './stilt.js'", resolveDir: folder },
     absWorkingDir: folder,
@@ -104,8 +110,7 @@ function bind(compiled: string, folder: string): void {
     join(folder, 'bindings.js'),
     `export function instantiate(module) {
 ${outputFiles[0]?.text}
-const { initSync, ...bindings } = glue;
-return { ...bindings, memory: initSync({ module }).memory };
+return { ...glue, memory: glue.__attach(module).memory };
 }
 `,
   );
