@@ -59,5 +59,5 @@ export async function startServer(command, args, { cwd, env } = {}) {
     stop();
     await ended;
   };
-  return { url: `http://127.0.0.1:${port}`, close, [Symbol.asyncDispose]: close };
+  return { url: `http://127.0.0.1:${port}`, output: () => output, close, [Symbol.asyncDispose]: close };
 }
