@@ -96,7 +96,12 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
         let (event, span) = match event {
             Ok(event) => event,
             Err(error) => {
-                let at = patched.origin(error.marker().byte_offset().unwrap_or_default());
+                let mut at = error.marker().byte_offset().unwrap_or_default();
+                // These are reported at the start of the scalar that the tab interrupts.
+                if matches!(error.kind(), ErrorKind::TabInPlainScalar | ErrorKind::TabAtBlockScalarStart) {
+                    at += patched.text.get(at..).and_then(|rest| rest.find('\t')).unwrap_or(0);
+                }
+                let at = patched.origin(at);
                 return Err(match error.kind() {
                     ErrorKind::RecursionLimitExceeded => builder.too_deep(Span::new(at, at), depth),
                     kind => Failure::Syntax(SyntaxError { kind: kind.clone(), at, last_key, last_event }),
@@ -160,7 +165,12 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
             _ => {}
         }
     }
-    let nothing = Node { span: Span::default(), alias: None, style: Style::Empty, value: Value::Scalar("".into()) };
+    let nothing = Node {
+        span: Span::new(text.start, text.start),
+        alias: None,
+        style: Style::Empty,
+        value: Value::Scalar("".into()),
+    };
     Ok(builder.root.unwrap_or(nothing))
 }
 

@@ -94,7 +94,7 @@ pub fn read<'s>(source: &'s str, limits: &ConfigLimits) -> (Option<Node<'s>>, Re
         let mut best: Option<(Slip, Attempt)> = None;
         for slip in slips::guesses(text, error) {
             let reach = best.as_ref().map_or(line_end, |(_, attempt)| attempt.reach());
-            let is_settled = best.is_some() && (slip.loses_text() || reach > line_end + CONVINCING);
+            let is_settled = best.is_some() && (slip.is_last_resort() || reach > line_end + CONVINCING);
             if is_settled || guesses_left == 0 || found.len() == MOST_SLIPS {
                 break;
             }

@@ -55,6 +55,8 @@ enum Trust {
     Sure,
     /// They give valid YAML, but more complaints about the line would be echoes.
     Likely,
+    /// They close, at the end of the text, all that is open.
+    Sweeping,
     /// They only get the parser past a half-written line.
     Filler,
     /// They delete what cannot be read.
@@ -72,14 +74,17 @@ pub struct Slip {
 }
 
 impl Slip {
-    pub fn loses_text(&self) -> bool {
-        self.trust == Trust::Loss
+    /// Such a guess always gets far, by swallowing whatever is in its way.
+    pub fn is_last_resort(&self) -> bool {
+        matches!(self.trust, Trust::Sweeping | Trust::Loss)
     }
 
     pub fn report(self, report: &mut Report) {
         let finding = report.add(self.code, self.span, self.message, &[&self.argument]);
         match self.trust {
-            Trust::Sure | Trust::Likely => drop(finding.fix(self.fix_title, &[], self.edits).mended()),
+            Trust::Sure | Trust::Likely | Trust::Sweeping => {
+                drop(finding.fix(self.fix_title, &[], self.edits).mended())
+            }
             Trust::Filler | Trust::Loss => report.has_gaps = true,
         }
         if self.trust != Trust::Sure {
@@ -148,7 +153,9 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
     if let ErrorKind::MismatchedFlowCollectionEnd { open, .. } = error.kind {
         guesses.unclosed_before(open, error.at);
     }
+    let careful = guesses.list.len();
     guesses.unclosed(Span::new(if text.is_json { text.start } else { keyed.body.from }, text.source.len()), true);
+    guesses.list[careful..].iter_mut().for_each(|slip| slip.trust = Trust::Sweeping);
     let rest = Span::new(line.indentation.from, text.source.len());
     for cut in [Span::new(rest.from, line.end), rest] {
         guesses.list.push(unexplained(text, error, cut));
@@ -360,9 +367,9 @@ impl Guesses<'_> {
         let text = self.text;
         let mut value = line.value.filter(|value| value.from < value.to)?;
         let written = text.slice(value);
-        let is_collection =
-            written.starts_with(['{', '[']) && (written.contains("stepId") || written.contains("name:"));
-        if written.starts_with(['|', '>']) && written.len() <= 3 || (is_collection && !line.is_prose()) {
+        let takes_text = line.is_prose() || matches!(line.word, "name" | "title" | "matches" | "pattern" | "separator");
+        let is_collection = written.starts_with(['{', '[']) && !written.starts_with("{{") && !takes_text;
+        if written.starts_with(['|', '>']) && written.len() <= 3 || is_collection {
             return None;
         }
         if with_block && line.is_prose() {

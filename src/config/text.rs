@@ -48,8 +48,10 @@ pub struct Text<'s> {
 impl<'s> Text<'s> {
     pub fn new(source: &'s str) -> Self {
         let body = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let is_json =
-            body.trim_ascii_start().strip_prefix('{').is_some_and(|rest| rest.trim_ascii_start().starts_with('"'));
+        let is_json = body
+            .trim_ascii_start()
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_ascii_start().starts_with(['"', '}']));
         let is_crlf = memchr::memchr(b'\n', body.as_bytes()).is_some_and(|at| body[..at].ends_with('\r'));
         Self { source, start: source.len() - body.len(), is_json, newline: if is_crlf { "\r\n" } else { "\n" } }
     }

@@ -169,7 +169,11 @@ impl Completer<'_, '_> {
         }
         if self.allows(|form| matches!(form, Kind::StepId)) {
             let reader = self.place.step.unwrap_or(checker.steps.len());
-            let reads_loops = checker.has_loops || self.place.map.is_some_and(|link| link.get("loopRef").is_some());
+            let reads_loops = checker.has_loops
+                || self
+                    .place
+                    .map
+                    .is_some_and(|link| link.get("loopRef").is_some_and(|word| word.text() != Some("current")));
             let later = (reader..checker.steps.len()).filter(|step| {
                 let syntax = &checker.steps[*step];
                 (reads_loops && syntax.phase == Some(Phase::Loop))

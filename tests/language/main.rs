@@ -1,0 +1,13 @@
+//! The config reader, the checker and the editor services, through their public functions.
+#![cfg(feature = "editor")]
+
+mod diagnostics;
+mod editor;
+mod exercise;
+mod limits;
+mod lints;
+mod manual;
+mod model;
+mod robustness;
+mod slips;
+mod support;

@@ -1,0 +1,82 @@
+//! Any text, however broken.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::exercise::exercise;
+use crate::support::{EVERYTHING, stilts};
+
+#[test]
+fn every_prefix_is_safe() {
+    for source in stilts() {
+        for (end, _) in source.char_indices() {
+            let prefix = &source[..end];
+            let outcome = std::panic::catch_unwind(|| exercise(prefix, prefix.encode_utf16().count() as u32));
+            assert!(outcome.is_ok(), "{prefix}");
+        }
+    }
+}
+
+#[test]
+fn every_cursor_is_safe() {
+    let source = format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n"));
+    (0..source.len() as u32 + 2).for_each(|offset| exercise(&source, offset));
+}
+
+const PIECES: &[&str] = &[
+    "",
+    " ",
+    "\n",
+    "\r",
+    "\t",
+    ":",
+    ": ",
+    "- ",
+    "{",
+    "}",
+    "[",
+    "]",
+    ",",
+    "\"",
+    "'",
+    "\\",
+    "#",
+    " #",
+    "&a ",
+    "*a",
+    "*task",
+    "<<: ",
+    "|",
+    ">",
+    "!",
+    "? ",
+    "---\n",
+    "😀",
+    "é",
+    "“",
+    "”",
+    "\u{a0}",
+    "\u{feff}",
+    "{{knobs.",
+    "0",
+    "null",
+    "id: ",
+    "\n  - id: x\n",
+];
+
+proptest! {
+    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn random_edits_are_safe(source in select(stilts()), edits in prop::collection::vec((any::<Index>(), 0..6usize, select(PIECES)), 1..4)) {
+        let mut chars: Vec<char> = source.chars().collect();
+        let mut cursor = 0;
+        for (place, removed, piece) in edits {
+            let at = place.index(chars.len());
+            chars.splice(at..chars.len().min(at + removed), piece.chars());
+            cursor = (at + piece.len()) as u32;
+        }
+        exercise(&String::from_iter(chars), cursor);
+    }
+}
