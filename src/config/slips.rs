@@ -83,7 +83,7 @@ impl Slip {
         let finding = report.add(self.code, self.span, self.message, &[&self.argument]);
         match self.trust {
             Trust::Sure | Trust::Likely | Trust::Sweeping => {
-                drop(finding.fix(self.fix_title, &[], self.edits).mended())
+                finding.fix(self.fix_title, &[], self.edits).mended();
             }
             Trust::Filler | Trust::Loss => report.has_gaps = true,
         }
@@ -125,7 +125,8 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
     }
     if text.is_json {
         guesses.comma(error.at, above);
-        guesses.unclosed(line.content(), true);
+        let is_cut_short = matches!(error.kind, ErrorKind::UnclosedFlowCollection { .. });
+        guesses.unclosed(if is_cut_short { Span::new(text.start, text.source.len()) } else { line.content() }, true);
     } else {
         guesses.tabs(line);
         // The parser often fails a line or more after the slip.
@@ -312,7 +313,8 @@ impl Guesses<'_> {
         let in_line = text.trim_end(Span::new(text.start, if is_after_key { at - word } else { at })).to;
         for end in [Some(in_line), above.map(|line| line.body.to).filter(|end| *end != in_line)].into_iter().flatten() {
             let from = text.line_start(end);
-            if text.is_json || !closers(text.slice(Span::new(from, end))).0.is_empty() {
+            let is_in_flow = text.is_json || !closers(text.slice(Span::new(from, end))).0.is_empty();
+            if is_in_flow && !text.after(end).starts_with(':') {
                 let last = text.slice(Span::new(from, end)).chars().next_back().map_or(0, char::len_utf8);
                 self.add(
                     YAML_SYNTAX,

@@ -1,0 +1,28 @@
+//! Any bytes through the readers of a provider's reply. How they are cut into chunks must not matter.
+#![no_main]
+
+use stilt::openai::reply::ReplyReader;
+use stilt::openai::sse::{EventReader, Message};
+
+fn events(bytes: &[u8], chunk: usize) -> Vec<String> {
+    let mut events = Vec::new();
+    let mut deliver = |message: Message| events.push(format!("{message:?}"));
+    let mut reader = EventReader::default();
+    bytes.chunks(chunk).for_each(|chunk| reader.feed(chunk, &mut deliver));
+    reader.finish(&mut deliver);
+    events
+}
+
+fn reply(bytes: &[u8], chunk: usize) -> Option<String> {
+    let mut reader = ReplyReader::new(None);
+    for chunk in bytes.chunks(chunk) {
+        reader.feed(chunk);
+    }
+    reader.finish().ok().map(|completion| completion.text)
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let chunk = 1 + bytes.len() % 7;
+    assert_eq!(events(bytes, chunk), events(bytes, usize::MAX));
+    assert_eq!(reply(bytes, chunk), reply(bytes, usize::MAX));
+});
