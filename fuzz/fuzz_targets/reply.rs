@@ -18,7 +18,7 @@ fn reply(bytes: &[u8], chunk: usize) -> Option<String> {
     for chunk in bytes.chunks(chunk) {
         reader.feed(chunk);
     }
-    reader.finish().ok().map(|completion| completion.text)
+    reader.finish().ok().map(|completion| completion.output.to_string())
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
