@@ -31,7 +31,7 @@ fn steps_come_in_run_order_with_defaults_filled_in() {
     assert_eq!(stilt.steps[5].picks, Some(Picks::Shown(0)));
     assert_eq!(stilt.steps[2].template, Some(vec![Segment::Literal("Notes: ".into()), Segment::Output]));
     assert_eq!(stilt.steps[3].on_error, OnError::Prune);
-    let params = r#"[("temperature", Cycle([Value(Number(0.2)), Knob(2)])), ("max_tokens", Value(Number(300))), ("stop", Value(Array [String("\n\n")])), ("user", Knob(0))]"#;
+    let params = r#"[("temperature", Cycle([Json("0.2"), Knob(2)])), ("max_tokens", Json("300")), ("stop", Json("[\"\\n\\n\"]")), ("user", Knob(0))]"#;
     assert_eq!(format!("{:?}", stilt.steps[3].params), params);
     assert_eq!(stilt.knobs.iter().map(|knob| knob.default).collect::<Vec<_>>(), [2.0, 2.0, 0.0]);
 }
@@ -60,6 +60,16 @@ fn json_braces_quotes_and_markup_in_a_prompt_stay_text() {
     assert_eq!(step.system_prompts, [[Segment::Literal(prompt.into())]]);
 }
 
+/// To JavaScript, `1` and `1.0` are one number.
+fn with_floats(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(with_floats).collect(),
+        Value::Object(entries) => entries.into_iter().map(|(key, value)| (key, with_floats(value))).collect(),
+        other => other,
+    }
+}
+
 #[test]
 fn reads_what_serde_yaml_reads() {
     let scalars = "[1, -2, +3, 1.0, .5, 1e3, 0x1F, 0o17, 007, 1_000, ~, null, True, no, '1', !!str 2, \"\\u00e9\\x41\", 2001-01-01]";
@@ -67,7 +77,7 @@ fn reads_what_serde_yaml_reads() {
     for source in stilts().into_iter().chain([scalars.into(), blocks.into()]) {
         let mut theirs: serde_yaml::Value = serde_yaml::from_str(&source).unwrap();
         theirs.apply_merge().unwrap();
-        assert_eq!(config::to_json(&source).unwrap(), serde_json::to_value(theirs).unwrap());
+        assert_eq!(with_floats(config::to_json(&source).unwrap()), with_floats(serde_json::to_value(theirs).unwrap()));
     }
 }
 
