@@ -4,7 +4,14 @@ use crate::builtins;
 
 /// `5`, `0.8`, `1e+21`, `1e-7`.
 pub fn print(value: f64) -> String {
-    if value.fract() == 0.0 && value.abs() < 9e15 { (value as i64).to_string() } else { builtins::print_float(value) }
+    let hundredths = (value.abs() * 100.0).round();
+    if hundredths / 100.0 != value.abs() || hundredths >= 1e13 {
+        return builtins::print_float(value);
+    }
+    // Counts and times, which are most numbers, need no float printer.
+    let (hundredths, sign) = (hundredths as u64, if value < 0.0 { "-" } else { "" });
+    let digits = format!("{sign}{}.{:02}", hundredths / 100, hundredths % 100);
+    digits.trim_end_matches('0').trim_end_matches('.').into()
 }
 
 /// A finite decimal number that makes up the whole of `text`.
@@ -24,8 +31,23 @@ mod tests {
 
     #[test]
     fn prints_as_javascript_does() {
-        for text in ["5", "0", "0.8", "-2.5", "0.000001", "1e-7", "1.5e-9", "100000000000000000000", "1e+21", "123.456"]
-        {
+        for text in [
+            "5",
+            "0",
+            "100",
+            "10.5",
+            "0.07",
+            "1.15",
+            "9007199254740991",
+            "0.8",
+            "-2.5",
+            "0.000001",
+            "1e-7",
+            "1.5e-9",
+            "100000000000000000000",
+            "1e+21",
+            "123.456",
+        ] {
             assert_eq!(print(parse(text).unwrap()), text);
         }
         assert_eq!(print(-0.0), "0");

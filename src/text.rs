@@ -16,7 +16,7 @@ pub struct Text(Rc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    text: Box<str>,
+    text: String,
     /// `None` inside where escaping changes nothing.
     escaped: OnceCell<Option<Text>>,
     hash: OnceCell<u64>,
@@ -31,6 +31,11 @@ impl Text {
             (escaped.len() > self.len()).then(|| escaped.into())
         });
         escaped.as_ref().unwrap_or(self)
+    }
+
+    /// For a text that came as a JSON string, just as [`Text::escaped`] would give it.
+    pub fn set_escaped(&self, escaped: &str) {
+        self.0.escaped.get_or_init(|| (escaped.len() > self.len()).then(|| escaped.into()));
     }
 
     /// `part`, which lies within this text, without a copy if it is the whole.
@@ -62,7 +67,7 @@ impl Deref for Text {
 
 impl From<String> for Text {
     fn from(text: String) -> Text {
-        Text(Rc::new(Shared { text: text.into(), ..Shared::default() }))
+        Text(Rc::new(Shared { text, ..Shared::default() }))
     }
 }
 

@@ -32,12 +32,12 @@ impl Ledger {
         let calls = trace.get("calls").and_then(Json::array).ok_or_else(|| refuse("must have the trace's `calls`"))?;
         for (place, call) in calls.into_iter().enumerate() {
             let call = call.object().unwrap_or_default();
-            let (Some(key), Some(output)) = (call.string("key"), call.string("output")) else {
+            let (Some(key), Some(output)) = (call.string("key"), call.get("output").and_then(Json::text)) else {
                 return Err(refuse(&format!("has no `key` or no `output` in calls[{place}]")));
             };
             let completion = Completion {
-                output: output.into_owned().into(),
-                reasoning: call.string("reasoning").map(|reasoning| reasoning.into_owned().into()),
+                output,
+                reasoning: call.get("reasoning").and_then(Json::text),
                 finish_reason: FinishReason::read(&call.string("finishReason").unwrap_or_default()),
                 lacked_opening: false,
             };

@@ -2,15 +2,17 @@
 //! spelling and its order, and takes no more memory than its text.
 
 mod scan;
+mod string;
 mod write;
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-pub use write::{Members, push_escaped, quoted, write};
+pub use scan::Scanner;
+pub use string::push_escaped;
+pub use write::{Members, quoted, write};
 
 use crate::number;
+use crate::text::Text;
 
 /// The text of one valid JSON value.
 #[derive(Debug, Clone, Copy)]
@@ -31,21 +33,14 @@ pub struct Malformed {
 
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Json<'a>, Malformed> {
-        let json = Json::parse_prefix(text)?;
-        let end = text.len() - text.trim_ascii_start().len() + json.0.len();
-        let rest = text[end..].trim_ascii_start();
-        if rest.is_empty() { Ok(json) } else { Err(Malformed { at: text.len() - rest.len(), is_cut: false }) }
+        let mut scanner = Scanner::new(text);
+        let json = scanner.value()?;
+        scanner.end().map(|()| json)
     }
 
     /// The value that `text` starts with, whatever follows it.
     pub fn parse_prefix(text: &'a str) -> Result<Json<'a>, Malformed> {
-        <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(text)).map(|raw| Json(raw.get())).map_err(
-            |error| {
-                let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-                let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-                Malformed { at, is_cut: error.is_eof() }
-            },
-        )
+        Scanner::new(text).value()
     }
 
     pub fn raw(self) -> &'a str {
@@ -66,8 +61,23 @@ impl<'a> Json<'a> {
 
     /// Half of a surrogate pair, which JavaScript strings may hold, becomes U+FFFD.
     pub fn string(self) -> Option<Cow<'a, str>> {
-        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        Some(scan::unescape(inner))
+        Some(string::unescape(self.inside_quotes()?).0)
+    }
+
+    /// A string's content, which remembers how it was written and so need not be escaped again.
+    pub fn text(self) -> Option<Text> {
+        let inner = self.inside_quotes()?;
+        let (text, is_canonical) = string::unescape(inner);
+        let text = Text::from(text.into_owned());
+        if is_canonical && text.is_long() {
+            text.set_escaped(inner);
+        }
+        Some(text)
+    }
+
+    /// A string as it is written, escapes and all.
+    pub fn inside_quotes(self) -> Option<&'a str> {
+        self.0.strip_prefix('"')?.strip_suffix('"')
     }
 
     /// A string's content, or any other value as it is written.
@@ -76,17 +86,12 @@ impl<'a> Json<'a> {
     }
 
     pub fn array(self) -> Option<Vec<Json<'a>>> {
-        let mut values = scan::Values(self.0.strip_prefix('[')?);
-        Some(std::iter::from_fn(|| values.next().map(Json)).collect())
+        let mut items = Vec::new();
+        Scanner::new(self.0).items(&mut |scanner| scanner.value().map(|item| items.push(item))).ok().map(|()| items)
     }
 
     pub fn object(self) -> Option<Object<'a>> {
-        let mut values = scan::Values(self.0.strip_prefix('{')?);
-        let mut members = Vec::with_capacity(8);
-        while let Some(key) = values.next() {
-            members.push((Json(key).string()?, Json(values.next()?)));
-        }
-        Some(Object(members))
+        Object::parse(self.0).ok()
     }
 
     /// An object's member, unless it is null.
@@ -105,7 +110,9 @@ impl<'a> Json<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> Result<Object<'a>, Malformed> {
-        Json::parse(text)?.object().ok_or(Malformed { at: 0, is_cut: false })
+        let (mut scanner, mut members) = (Scanner::new(text), Vec::new());
+        scanner.members(&mut |scanner, key| scanner.value().map(|value| members.push((key.plain(), value))))?;
+        scanner.end().map(|()| Object(members))
     }
 
     /// The last member of that name, as in JavaScript, unless it is null.
@@ -159,6 +166,20 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn refuses_what_serde_json_refuses(value in any_value(), place: prop::sample::Index, slip in r#"[]\[{}",:\\0-9eEu.+ \n-]{0,2}"#, cut in 0..3usize) {
+            let mut chars: Vec<char> = value.to_string().chars().collect();
+            let at = place.index(chars.len());
+            chars.splice(at..chars.len().min(at + cut), slip.chars());
+            let text = String::from_iter(chars);
+            prop_assert_eq!(Json::parse(&text).is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "{}", text);
+        }
+
+        #[test]
+        fn escapes_as_serde_json_does(text in r#"[a"\\/ \x00-\x20\x7fé語😀]{0,40}"#) {
+            prop_assert_eq!(quoted(&text), Value::from(text).to_string());
+        }
+
         #[test]
         fn reads_what_serde_json_reads(value in any_value()) {
             for text in [format!("{value}"), format!(" {value:#}\n"), format!("{value}").replace('😀', "\\ud83d\\uDE00").replace('/', "\\/")] {

@@ -1,66 +1,187 @@
-//! Walks JSON that `serde_json` has found valid. Its own reader would check each level again, and would bring a
-//! float parser and printer, with 25 KB of tables, into the module.
+//! Checks JSON and finds where its values lie, in one pass and with no stack. `serde_json`'s reader would go over a
+//! reply once for each level, or else bring a float parser and printer into the module; tests hold the two equal.
 
-use std::borrow::Cow;
+use super::string::plain_run;
+use super::{Json, Malformed};
 
-/// What is left of the inside of an array or an object. Keys come as values too.
-pub struct Values<'a>(pub &'a str);
+type Scanned<T> = Result<T, Malformed>;
 
-impl<'a> Values<'a> {
-    pub fn next(&mut self) -> Option<&'a str> {
-        let bytes = self.0.as_bytes();
-        let start = bytes.iter().position(|byte| *byte > b' ' && !matches!(byte, b',' | b':'))?;
-        let (mut end, mut depth) = (start, 0usize);
-        while let Some(byte) = bytes.get(end) {
-            match byte {
-                b'"' => end = closing_quote(bytes, end + 1),
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' | b',' | b':' | ..=b' ' if depth == 0 => break,
-                b']' | b'}' => depth -= 1,
-                _ => {}
+pub struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str) -> Scanner<'a> {
+        Scanner { text, at: 0 }
+    }
+
+    /// The next byte that is not white space; 0 at the end.
+    pub fn peek(&mut self) -> u8 {
+        while matches!(self.byte(), b' ' | b'\n' | b'\r' | b'\t') {
+            self.at += 1;
+        }
+        self.byte()
+    }
+
+    pub fn end(&mut self) -> Scanned<()> {
+        self.peek();
+        self.require(self.at == self.text.len())
+    }
+
+    /// Calls `read` at the value of each member of an object, with its key; `read` must take that value.
+    pub fn members(&mut self, read: &mut dyn FnMut(&mut Self, Json<'a>) -> Scanned<()>) -> Scanned<()> {
+        self.list(b'{', &mut |scanner| {
+            let key = scanner.key()?;
+            read(scanner, key)
+        })
+    }
+
+    /// Calls `read` at each item of an array; `read` must take that item.
+    pub fn items(&mut self, read: &mut dyn FnMut(&mut Self) -> Scanned<()>) -> Scanned<()> {
+        self.list(b'[', read)
+    }
+
+    pub fn value(&mut self) -> Scanned<Json<'a>> {
+        self.peek();
+        let start = self.at;
+        let mut closers = Vec::new();
+        loop {
+            match self.peek() {
+                opener @ (b'{' | b'[') => {
+                    self.at += 1;
+                    if !self.eat(closer_of(opener)) {
+                        closers.push(closer_of(opener));
+                        self.start_entry(closer_of(opener))?;
+                        continue;
+                    }
+                }
+                b'"' => self.string()?,
+                b'a'..=b'z' => self.word()?,
+                _ => self.number()?,
             }
-            end += 1;
+            loop {
+                let Some(&closer) = closers.last() else { return Ok(Json(&self.text[start..self.at])) };
+                if self.eat(b',') {
+                    self.start_entry(closer)?;
+                    break;
+                }
+                self.expect(closer)?;
+                closers.pop();
+            }
         }
-        let (value, rest) = self.0.split_at_checked(end)?;
-        self.0 = rest;
-        value.get(start..).filter(|value| !value.is_empty())
     }
-}
 
-fn closing_quote(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(byte) = bytes.get(at).filter(|byte| **byte != b'"') {
-        at += if *byte == b'\\' { 2 } else { 1 };
-    }
-    at
-}
-
-pub fn unescape(mut inner: &str) -> Cow<'_, str> {
-    let mut text = String::new();
-    while let Some(at) = inner.bytes().position(|byte| byte == b'\\') {
-        text.reserve(inner.len());
-        text.push_str(&inner[..at]);
-        let (char, length) = escaped_char(&inner[at..]);
-        text.push(char);
-        inner = inner.get(at + length..).unwrap_or_default();
-    }
-    if text.is_empty() { inner.into() } else { (text + inner).into() }
-}
-
-/// The character that the escape at the start of `text` stands for, and the length of that escape.
-fn escaped_char(text: &str) -> (char, usize) {
-    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let simple = match text.as_bytes().get(1) {
-        Some(b'n') => '\n',
-        Some(b'r') => '\r',
-        Some(b't') => '\t',
-        Some(b'b') => '\u{8}',
-        Some(b'f') => '\u{c}',
-        Some(b'u') | None => {
-            let decoded = char::decode_utf16([unit(0).unwrap_or(0), unit(6).unwrap_or(0)]).next();
-            let char = decoded.and_then(Result::ok).unwrap_or(char::REPLACEMENT_CHARACTER);
-            return (char, 6 * char.len_utf16());
+    fn list(&mut self, opener: u8, read: &mut dyn FnMut(&mut Self) -> Scanned<()>) -> Scanned<()> {
+        self.expect(opener)?;
+        if self.eat(closer_of(opener)) {
+            return Ok(());
         }
-        Some(byte) => char::from(*byte),
-    };
-    (simple, 2)
+        loop {
+            read(self)?;
+            if !self.eat(b',') {
+                return self.expect(closer_of(opener));
+            }
+        }
+    }
+
+    fn start_entry(&mut self, closer: u8) -> Scanned<()> {
+        if closer == b'}' { self.key().map(drop) } else { Ok(()) }
+    }
+
+    fn key(&mut self) -> Scanned<Json<'a>> {
+        let is_string = self.peek() == b'"';
+        self.require(is_string)?;
+        let start = self.at;
+        self.string()?;
+        let key = Json(&self.text[start..self.at]);
+        self.expect(b':').map(|()| key)
+    }
+
+    fn string(&mut self) -> Scanned<()> {
+        self.at += 1;
+        loop {
+            self.at = plain_run(self.text.as_bytes(), self.at);
+            if self.byte() == b'"' {
+                self.at += 1;
+                return Ok(());
+            }
+            self.require(self.byte() == b'\\')?;
+            self.at += 1;
+            if self.byte() == b'u' {
+                for _ in 0..4 {
+                    self.at += 1;
+                    self.require(self.byte().is_ascii_hexdigit())?;
+                }
+            } else {
+                self.require(matches!(self.byte(), b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'))?;
+            }
+            self.at += 1;
+        }
+    }
+
+    fn word(&mut self) -> Scanned<()> {
+        let word: &[u8] = match self.byte() {
+            b't' => b"true",
+            b'f' => b"false",
+            _ => b"null",
+        };
+        for letter in word {
+            self.require(self.byte() == *letter)?;
+            self.at += 1;
+        }
+        Ok(())
+    }
+
+    fn number(&mut self) -> Scanned<()> {
+        self.at += usize::from(self.byte() == b'-');
+        if self.byte() == b'0' {
+            self.at += 1;
+        } else {
+            self.digits()?;
+        }
+        if self.byte() == b'.' {
+            self.at += 1;
+            self.digits()?;
+        }
+        if matches!(self.byte(), b'e' | b'E') {
+            self.at += 1;
+            self.at += usize::from(matches!(self.byte(), b'+' | b'-'));
+            self.digits()?;
+        }
+        Ok(())
+    }
+
+    fn digits(&mut self) -> Scanned<()> {
+        let start = self.at;
+        while self.byte().is_ascii_digit() {
+            self.at += 1;
+        }
+        self.require(self.at > start)
+    }
+
+    #[inline(always)]
+    fn byte(&self) -> u8 {
+        if self.at < self.text.len() { self.text.as_bytes()[self.at] } else { 0 }
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == byte;
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    fn expect(&mut self, byte: u8) -> Scanned<()> {
+        let is_next = self.eat(byte);
+        self.require(is_next)
+    }
+
+    #[inline(always)]
+    fn require(&self, holds: bool) -> Scanned<()> {
+        if holds { Ok(()) } else { Err(Malformed { at: self.at, is_cut: self.at == self.text.len() }) }
+    }
+}
+
+fn closer_of(opener: u8) -> u8 {
+    if opener == b'{' { b'}' } else { b']' }
 }

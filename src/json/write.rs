@@ -16,26 +16,40 @@ impl Formatter for JsNumbers {
     }
 }
 
-pub fn write(value: &(impl Serialize + ?Sized)) -> String {
-    write_sized(value, 128)
+/// Most writes are a byte or a short key, for which a call of `memory.copy` costs more than the copy.
+struct Output(Vec<u8>);
+
+impl io::Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match bytes {
+            [byte] => self.0.push(*byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
-fn write_sized(value: &(impl Serialize + ?Sized), capacity: usize) -> String {
-    let mut bytes = Vec::with_capacity(capacity);
-    // Our types have string keys only, and a `Vec` takes any write, so this cannot fail.
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, JsNumbers)).ok();
-    // SAFETY: serde_json writes only UTF-8, and `number::print` only ASCII.
-    unsafe { String::from_utf8_unchecked(bytes) }
+pub fn write(value: &(impl Serialize + ?Sized)) -> String {
+    let mut output = Output(Vec::with_capacity(256));
+    // Our types have string keys only, and the output takes any write, so this cannot fail.
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut output, JsNumbers)).ok();
+    String::from_utf8(output.0).unwrap_or_default()
 }
 
 pub fn quoted(text: &str) -> String {
-    write_sized(text, text.len() + text.len() / 8 + 8)
-}
-
-/// Appends `text` as it stands between the quotes of a JSON string.
-pub fn push_escaped(out: &mut String, text: &str) {
-    let quoted = quoted(text);
-    out.push_str(&quoted[1..quoted.len() - 1]);
+    let mut quoted = String::with_capacity(text.len() + 16);
+    quoted.push('"');
+    super::push_escaped(&mut quoted, text);
+    quoted + "\""
 }
 
 /// Pairs that are written as an object.

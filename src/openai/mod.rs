@@ -3,13 +3,12 @@
 pub mod body;
 pub mod catalog;
 pub mod fault;
+mod parts;
 pub mod reply;
 pub mod server;
 pub mod sse;
 
 use serde::Serialize;
-
-use crate::json::Object;
 
 /// Tokens, in the shape of OpenAI's `usage`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -35,24 +34,6 @@ pub struct CompletionTokensDetails {
 }
 
 impl Usage {
-    pub fn read(usage: &Object) -> Usage {
-        // Through `u32`, so that no sum of a provider's figures can overflow.
-        let count = |number: Option<f64>| u64::from(number.unwrap_or(0.0) as u32);
-        let detail = |group: &str, key: &str| usage.get(group)?.get(key)?.number();
-        let (prompt_tokens, completion_tokens) =
-            (count(usage.number("prompt_tokens")), count(usage.number("completion_tokens")));
-        let cached =
-            detail("prompt_tokens_details", "cached_tokens").or_else(|| usage.number("prompt_cache_hit_tokens"));
-        let reasoning = detail("completion_tokens_details", "reasoning_tokens");
-        Usage {
-            prompt_tokens,
-            completion_tokens,
-            total_tokens: count(usage.number("total_tokens")).max(prompt_tokens + completion_tokens),
-            prompt_tokens_details: PromptTokensDetails { cached_tokens: count(cached) },
-            completion_tokens_details: CompletionTokensDetails { reasoning_tokens: count(reasoning) },
-        }
-    }
-
     pub fn add(&mut self, other: Usage) {
         self.prompt_tokens += other.prompt_tokens;
         self.completion_tokens += other.completion_tokens;

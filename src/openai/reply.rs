@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::fault::{Fault, Head, page_title};
+use super::parts::{Parts, Said};
 use super::sse::{EventReader, Message};
 use super::{FinishReason, Usage};
-use crate::json::{Json, Object};
+use crate::json::{Json, Malformed};
 use crate::reading::{AnswerStream, separate};
 use crate::text::Text;
 
@@ -25,8 +26,7 @@ pub struct ReplyReader {
     pub head: Head,
     /// The body so far, unless it is a stream of events.
     whole: Vec<u8>,
-    /// Known from the first byte that is not white space: servers stream unasked, or fail to, whatever their headers say.
-    is_stream: Option<bool>,
+    has_begun: bool,
     events: EventReader,
     gathered: Gathered,
     /// There if the answer is passed on as it comes.
@@ -35,7 +35,10 @@ pub struct ReplyReader {
 
 #[derive(Debug, Default)]
 struct Gathered {
+    is_stream: bool,
     content: String,
+    /// In place of `content`, where it came in one piece.
+    whole_content: Option<Text>,
     /// The first half of a surrogate pair, as its JSON escape, where a server cut its text between the two.
     half_pair: String,
     reasoning: String,
@@ -54,11 +57,13 @@ impl ReplyReader {
 
     /// Returns what is new of the answer, if that is being passed on.
     pub fn feed(&mut self, bytes: &[u8]) -> &str {
-        if self.is_stream.is_none() {
-            let first = bytes.iter().find(|byte| byte.is_ascii_graphic());
-            self.is_stream = first.map(|byte| self.head.is_success() && b"deir:".contains(byte));
+        // Servers stream unasked, or fail to, whatever their headers say; the first byte tells.
+        if !self.has_begun
+            && let Some(first) = bytes.iter().find(|byte| byte.is_ascii_graphic())
+        {
+            (self.has_begun, self.gathered.is_stream) = (true, self.head.is_success() && b"deir:".contains(first));
         }
-        if self.is_stream != Some(true) {
+        if !self.gathered.is_stream {
             self.whole.extend_from_slice(bytes);
             return "";
         }
@@ -101,13 +106,13 @@ impl ReplyReader {
         if !self.head.is_success() {
             return Err(Fault::of_response(&self.head, &body));
         }
-        if self.is_stream == Some(true) {
+        if gathered.is_stream {
             self.events.finish(&mut |message| gathered.take_event(message));
             if gathered.fault.is_none() && !gathered.is_done && gathered.finish_reason.is_none() {
                 return Err(Fault::transient("the stream was cut before the reply ended"));
             }
-        } else {
-            gathered.take_json(&body);
+        } else if let Err(malformed) = gathered.take_json(&body) {
+            return Err(unreadable(&body, malformed));
         }
         gathered.complete()
     }
@@ -116,7 +121,16 @@ impl ReplyReader {
 /// Without a byte order mark.
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    String::from_utf8_lossy(bytes)
+    // The lossy reader is several times slower on sound text.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
+}
+
+fn unreadable(text: &str, malformed: Malformed) -> Fault {
+    match Json::parse(text).ok().and_then(|json| json.pointer("/0/error")) {
+        Some(error) => Fault::of_error(error),
+        None if malformed.is_cut => Fault::transient("the reply was cut before its end"),
+        None => Fault::lasting(&format!("the reply is not a chat completion: {}", page_title(text).unwrap_or(text))),
+    }
 }
 
 impl Gathered {
@@ -124,7 +138,11 @@ impl Gathered {
         match message {
             _ if self.is_done || self.fault.is_some() => {}
             Message::Data("[DONE]") => self.is_done = true,
-            Message::Data(data) => self.take_json(data),
+            Message::Data(data) => {
+                if let Err(malformed) = self.take_json(data) {
+                    self.fault = Some(unreadable(data, malformed));
+                }
+            }
             Message::Error(data) => {
                 let error = Json::parse(data).ok().map(|json| json.get("error").unwrap_or(json));
                 self.fault = Some(error.map_or_else(|| Fault::lasting(data), Fault::of_error));
@@ -133,63 +151,37 @@ impl Gathered {
     }
 
     /// A whole reply and a chunk differ only in whether the text is under `message` or `delta`.
-    fn take_json(&mut self, text: &str) {
-        let reply = match Object::parse(text) {
-            Ok(reply) => reply,
-            Err(error) => {
-                let listed = Json::parse(text).ok().and_then(|json| json.pointer("/0/error"));
-                self.fault = Some(match listed {
-                    Some(error) => Fault::of_error(error),
-                    None if error.is_cut => Fault::transient("the reply was cut before its end"),
-                    None => Fault::lasting(&format!(
-                        "the reply is not a chat completion: {}",
-                        page_title(text).unwrap_or(text)
-                    )),
-                });
-                return;
-            }
-        };
-        let groq = reply.get("x_groq").and_then(Json::object).unwrap_or_default();
-        if let Some(usage) = reply.get("usage").or(groq.get("usage")).and_then(Json::object) {
-            self.usage = Usage::read(&usage);
-        }
-        let choice = reply.get("choices").and_then(Json::array).and_then(|choices| choices.first()?.object());
-        let error = reply.get("error").or(groq.get("error")).or(choice.as_ref().and_then(|choice| choice.get("error")));
-        if let Some(error) = error.filter(|error| !matches!(error.raw(), "false" | "\"\"" | "{}")) {
-            self.fault = Some(Fault::of_error(error));
-        } else if let Some(choice) = choice {
-            self.take_choice(&choice);
-        }
-    }
-
-    fn take_choice(&mut self, choice: &Object) {
-        self.has_choice = true;
-        match choice.string("finish_reason").as_deref() {
-            None | Some("") => {}
+    fn take_json(&mut self, text: &str) -> Result<(), Malformed> {
+        let parts = Parts::read(text)?;
+        self.usage = parts.usage.unwrap_or(self.usage);
+        self.has_choice |= parts.has_choice;
+        match parts.finish_reason.map(Json::plain).as_deref() {
+            None => {}
             Some("error") => self.fault = Some(Fault::transient("the model stopped with an error")),
             Some(word) => self.finish_reason = Some(FinishReason::read(word)),
         }
-        let message = choice.get("delta").or(choice.get("message")).and_then(Json::object).unwrap_or_default();
-        self.reasoning.extend(message.string("reasoning_content").or_else(|| message.string("reasoning")));
-        self.refusal.extend(message.string("refusal"));
-        let Some(content) = message.get("content") else { return };
-        match content.array() {
-            None => self.take_text(content),
-            Some(parts) => {
-                let texts = parts.iter().filter(|part| part.get("type").is_some_and(|kind| kind.plain() == "text"));
-                texts.filter_map(|part| part.get("text")).for_each(|text| self.take_text(text));
-            }
+        if let Some(error) = parts.error {
+            self.fault = Some(Fault::of_error(error));
         }
+        let Said { content, reasoning, refusal } = parts.delta.filter(|_| self.is_stream).unwrap_or(parts.message);
+        self.reasoning.extend(reasoning.and_then(Json::string));
+        self.refusal.extend(refusal.and_then(Json::string));
+        if let Some(parts) = content.and_then(Json::array) {
+            let texts = parts.iter().filter(|part| part.get("type").is_some_and(|kind| kind.plain() == "text"));
+            texts.filter_map(|part| part.get("text")).for_each(|text| self.take_text(text));
+        } else if self.is_stream {
+            content.into_iter().for_each(|text| self.take_text(text));
+        } else {
+            self.whole_content = content.and_then(Json::text);
+        }
+        Ok(())
     }
 
     fn take_text(&mut self, text: Json) {
-        let Some(inner) = text.raw().strip_prefix('"').and_then(|text| text.strip_suffix('"')) else { return };
+        let Some(inner) = text.inside_quotes() else { return };
         let (complete, half) = inner.split_at(start_of_half_pair(inner).unwrap_or(inner.len()));
         if self.half_pair.is_empty() && half.is_empty() {
-            match text.string() {
-                Some(text) if self.content.is_empty() => self.content = text.into_owned(),
-                text => self.content.extend(text),
-            }
+            self.content.extend(text.string());
         } else {
             let joined = ["\"", &std::mem::replace(&mut self.half_pair, half.into()), complete, "\""].concat();
             self.content.extend(Json::parse(&joined).ok().and_then(Json::string));
@@ -204,7 +196,7 @@ impl Gathered {
             return Err(Fault::lasting(&format!("the model refused: {}", self.refusal)));
         }
         let finish_reason = self.finish_reason.unwrap_or_default();
-        let content = Text::from(std::mem::take(&mut self.content));
+        let content = self.whole_content.take().unwrap_or_else(|| std::mem::take(&mut self.content).into());
         let separated = separate(&content, finish_reason.is_cut());
         if separated.answer.trim().is_empty() {
             return Err(Fault::lasting(match finish_reason {

@@ -1,6 +1,6 @@
 //! Server-sent events, from bytes that are cut anywhere.
 
-use crate::json::Object;
+use crate::json::Json;
 
 #[derive(Debug, PartialEq)]
 pub enum Message<'a> {
@@ -65,7 +65,7 @@ impl EventReader {
                 self.name = EventName::Message;
             }
             // Some servers leave out the blank line, so a line that is whole by itself does not wait for it.
-            "data" if self.data.is_empty() && (value.trim() == "[DONE]" || Object::parse(value).is_ok()) => {
+            "data" if self.data.is_empty() && (value.trim() == "[DONE]" || Json::parse(value).is_ok()) => {
                 self.dispatch(value, deliver);
             }
             "data" => self.data.extend([value, "\n"]),

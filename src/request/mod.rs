@@ -34,7 +34,9 @@ impl Request {
     pub fn read(options: &Object, params: Params) -> Result<Request> {
         let conversation = match (options.get("input"), options.get("messages")) {
             (Some(_), Some(_)) => return Err(Failure::bad_param("input", "and `messages` cannot both be given")),
-            (Some(input), None) => Some(Conversation::of_text(string("input", input)?.into())),
+            (Some(input), None) => Some(Conversation::of_text(
+                input.text().ok_or_else(|| Failure::bad_param("input", "must be a string"))?,
+            )),
             (None, Some(messages)) => Some(Conversation::read(messages)?),
             (None, None) => None,
         };
@@ -55,7 +57,10 @@ impl Request {
                 .filter(|model| !model.is_empty()),
             knobs: knobs.members().map(|(id, value)| (id.into(), number::parse(&value.plain()))).collect(),
             max_loops: max_loops.transpose()?,
-            inputs: inputs.members().map(|(name, value)| (name.into(), value.plain().into_owned().into())).collect(),
+            inputs: inputs
+                .members()
+                .map(|(name, value)| (name.into(), value.text().unwrap_or_else(|| value.raw().into())))
+                .collect(),
             params,
         })
     }

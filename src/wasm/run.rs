@@ -190,7 +190,10 @@ impl Run {
                     self.strings[index].clone()
                 }
             };
-            joined = Some(joined.take().map_or(string.clone(), |start| start.concat(&string)));
+            joined = Some(match &joined {
+                Some(start) => start.concat(&string),
+                None => string,
+            });
         });
         joined.unwrap_or_else(|| "".into())
     }
