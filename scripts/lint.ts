@@ -1,4 +1,4 @@
-import { buildPackage } from './lib/package.ts';
+import { buildPackage, installTarball } from './lib/package.ts';
 import { installPackages, run, tool } from './lib/system.mjs';
 import { ensureRust } from './lib/toolchain.ts';
 import { settings } from './lib/wasm.ts';
@@ -15,4 +15,5 @@ run(tool('biome'), ['ci', '--error-on-warnings']);
 // The source imports the declarations of the bindings, which the build writes.
 await buildPackage();
 installPackages('bench');
+installTarball('bench');
 for (const project of ['.', 'www', 'bench']) run(tool('tsc'), ['--project', project]);

@@ -26,3 +26,15 @@ export function edited(source: string): () => string {
   let edit = 0;
   return () => `${source}# ${edit++}\n`;
 }
+
+/** One step that rewrites its own last output `loops` times. */
+export const looping = (loops: number) => `name: Loop
+exit: rewrite
+loops: ${loops}
+steps:
+  - id: rewrite
+    fields:
+      - { name: Task, type: text, from: input.context }
+      - { name: Draft, type: ingest, from: { stepId: rewrite, loopRef: previous } }
+    systemPrompt: Improve the draft.
+`;

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare';
 import { execute, OFFLINE, tool } from './programs.js';
@@ -8,7 +8,8 @@ const { unstable_getMiniflareWorkerOptions } = await import('wrangler');
 
 /** Has wrangler bundle the project in `dir` as it would for a deploy. Gives the modules, the entry first. */
 export async function bundleWorker(dir, args = []) {
-  const outdir = mkdtempSync(join(dir, 'bundle-'));
+  const outdir = join(dir, '.wrangler/bundle');
+  rmSync(outdir, { recursive: true, force: true });
   await execute(tool('wrangler'), ['deploy', ...args, '--dry-run', '--outdir', outdir], { cwd: dir });
   const names = readdirSync(outdir);
   const modules = (type, pattern) =>
