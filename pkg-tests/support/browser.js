@@ -7,7 +7,13 @@ import { chromium } from 'playwright-core';
 /** Headless Chromium, through Playwright. Declare it with `await using`, or call `close()`. */
 export const launchBrowser = () => chromium.launch({ executablePath: process.env.CHROMIUM_PATH });
 
-const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.wasm': 'application/wasm' };
+const TYPES = {
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
+  '.wasm': 'application/wasm',
+};
 
 /** Serves the files of `folder` on loopback, each with `headers`. */
 export async function serveFolder(folder, headers = {}) {

@@ -1,0 +1,54 @@
+// A trace from a file is anyone's data: only what has the right shape reaches a view.
+
+import type { Trace } from 'stilt';
+import * as v from 'valibot';
+
+export const MAX_TRACE_BYTES = 64 * 2 ** 20;
+const MAX_NODES = 20_000;
+const MAX_DEPTH = 64;
+
+const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
+const text = v.optional(v.string());
+const usage = v.looseObject({ prompt_tokens: amount, completion_tokens: amount, total_tokens: amount });
+
+const node = v.looseObject({
+  id: v.string(),
+  stepId: v.string(),
+  path: v.string(),
+  loop: amount,
+  node: amount,
+  depth: v.pipe(amount, v.maxValue(MAX_DEPTH)),
+  status: v.picklist(['done', 'pruned', 'failed', 'cancelled', 'skipped']),
+  reason: v.optional(v.object({ kind: v.string(), message: v.string() })),
+  parent: text,
+  prompt: text,
+  output: text,
+  value: text,
+  reasoning: text,
+  unreadableReply: text,
+  model: text,
+  finishReason: text,
+  itemsCut: v.optional(amount),
+  usage: v.optional(usage),
+  reused: v.optional(v.boolean()),
+  startMs: v.optional(amount),
+  sentMs: v.optional(amount),
+  endMs: v.optional(amount),
+});
+
+const trace = v.looseObject({
+  version: v.literal(1, 'this Studio reads traces of version 1'),
+  seed: amount,
+  knobs: v.record(v.string(), v.number()),
+  nodes: v.pipe(v.array(node), v.maxLength(MAX_NODES, `there are more than ${MAX_NODES} nodes`)),
+  calls: v.array(v.looseObject({ key: v.string(), output: v.string(), finishReason: v.string() })),
+  answer: text,
+  usage,
+  durationMs: amount,
+});
+
+export function parseTrace(json: string): Trace {
+  const { success, output, issues } = v.safeParse(trace, JSON.parse(json), { abortEarly: true });
+  if (success) return output as Trace;
+  throw new Error(`${v.getDotPath(issues[0]) ?? 'the top level'}: ${issues[0].message.slice(0, 200)}`);
+}

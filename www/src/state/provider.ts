@@ -1,0 +1,89 @@
+// Where calls go. Only the settings dialog changes this.
+
+import { computed, signal } from '@preact/signals';
+import type { Fetch } from 'stilt';
+import { simulatedProvider } from 'stilt/testing';
+import * as v from 'valibot';
+import { explainUnreachable, presetAt } from '../model/presets.ts';
+import { session } from './local.ts';
+import { read, write } from './storage.ts';
+
+const shape = v.object({
+  kind: v.picklist(['simulated', 'local', 'remote']),
+  baseURL: v.string(),
+  model: v.string(),
+  apiKey: v.string(),
+  keepsKey: v.boolean(),
+});
+
+export type Settings = v.InferOutput<typeof shape>;
+
+export interface Connection {
+  label: string;
+  isSimulated: boolean;
+  model: string;
+  baseURL: string;
+  apiKey?: string;
+  headers?: Record<string, string>;
+  fetch: Fetch;
+}
+
+const chosen = signal(read('provider', shape));
+
+export const settings = computed((): Settings => {
+  const local = session.value.provider;
+  if (chosen.value && (chosen.value.kind !== 'local' || local)) return chosen.value;
+  return { kind: local ? 'local' : 'simulated', baseURL: '', model: local?.model ?? '', apiKey: '', keepsKey: false };
+});
+
+export const areSettingsOpen = signal(false);
+
+export function applySettings(next: Settings): void {
+  chosen.value = next;
+  // The server's provider is the default, and its model is the command line's to choose at the next start.
+  write('provider', next.kind === 'local' ? undefined : { ...next, apiKey: next.keepsKey ? next.apiKey : '' });
+}
+
+export function connect({ kind, baseURL, model, apiKey }: Settings): Connection {
+  const local = session.value.provider;
+  if (kind === 'simulated') {
+    const simulated = simulatedProvider({ latencyMs: 450, tokenDelayMs: 14 });
+    // No request leaves the page, and none could reach this name.
+    const nowhere = 'https://simulated.invalid/v1';
+    return { label: 'Simulated model', isSimulated: true, model: 'simulated', baseURL: nowhere, fetch: simulated };
+  }
+  const real = { isSimulated: false, model, fetch: (url: string, init: RequestInit) => fetch(url, init) };
+  if (kind === 'local' && local)
+    return { ...real, label: local.label, baseURL: new URL(local.baseURL, location.href).href };
+  const preset = presetAt(baseURL);
+  const label = preset?.name ?? (URL.canParse(baseURL) ? new URL(baseURL).host : baseURL);
+  return { ...real, label, baseURL, apiKey: apiKey || undefined, headers: preset?.headers };
+}
+
+export const connection = computed(() => connect(settings.value));
+
+export const unreachableHelp = ({ baseURL }: Connection): string =>
+  baseURL.startsWith(`${location.origin}/local/`)
+    ? 'The `stilt studio` command that served this page is no longer running.'
+    : explainUnreachable(baseURL);
+
+/** Tests the settings without spending a token. */
+export async function listModels(tried: Settings): Promise<string[]> {
+  const target = connect(tried);
+  const url = new URL(target.baseURL);
+  url.pathname = `${url.pathname.replace(/\/$/, '')}/models`;
+  const headers = new Headers(target.headers);
+  if (target.apiKey) headers.set('authorization', `Bearer ${target.apiKey}`);
+  const response = await fetch(url, { headers, redirect: 'error', signal: AbortSignal.timeout(15_000) }).catch(() => {
+    throw new Error(unreachableHelp(target));
+  });
+  if (response.status === 401 || response.status === 403)
+    throw new Error(`The provider refused the key (${response.status}).`);
+  const list = v.object({ data: v.array(v.object({ id: v.string() })) });
+  const { success, output } = v.safeParse(list, await response.json().catch(() => undefined));
+  if (!success)
+    throw new Error(
+      `The server answered ${response.status} with no list of models. A base URL usually ends in \`/v1\`.`,
+    );
+  return output.data.map(({ id }) => id).sort();
+}

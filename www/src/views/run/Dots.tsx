@@ -1,0 +1,103 @@
+import { Component } from 'preact';
+import { flatten, type LiveNode, type Section } from '../../model/timeline.ts';
+import type { Run } from '../../state/run.ts';
+
+/** A row with more nodes than this has small dots without numbers. */
+const NUMBERED = 48;
+
+export const describe = (node: LiveNode, stepName: string): string =>
+  `${stepName}, node ${node.node}: ${node.status}${node.reused ? ', reused' : ''}`;
+
+interface DotProps {
+  node: LiveNode;
+  stepName: string;
+  isSelected: boolean;
+  isAnswer: boolean;
+  isTabStop: boolean;
+}
+
+/** Of a thousand dots few change in a frame, and the rest are not rendered again. */
+class Dot extends Component<DotProps> {
+  override shouldComponentUpdate(next: DotProps): boolean {
+    return (Object.keys(next) as (keyof DotProps)[]).some((key) => next[key] !== this.props[key]);
+  }
+
+  override render({ node, stepName, isSelected, isAnswer, isTabStop }: DotProps) {
+    const label = describe(node, stepName);
+    return (
+      <button
+        type="button"
+        class={`dot ${node.status}${node.reused ? ' reused' : ''}${isAnswer ? ' answer' : ''}`}
+        value={node.id}
+        aria-label={label}
+        title={label}
+        aria-pressed={isSelected}
+        tabIndex={isTabStop ? 0 : -1}
+      >
+        {node.node}
+      </button>
+    );
+  }
+}
+
+/** One stop for Tab; the arrow keys, Home and End move along it. */
+export function Dots({ nodes, run, answerId }: { nodes: LiveNode[]; run: Run; answerId: string | undefined }) {
+  const selectedId = run.selectedId.value;
+  const stepName = run.nameOf(nodes[0]?.stepId ?? '');
+  const tabStop = nodes.find(({ id }) => id === selectedId) ?? nodes[0];
+  const select = ({ target }: Event): void => {
+    if (target instanceof HTMLButtonElement) run.selectedId.value = target.value;
+  };
+  const move = (event: KeyboardEvent): void => {
+    const dot = event.target as HTMLElement;
+    if (event.key === 'Escape') run.selectedId.value = undefined;
+    const next = {
+      ArrowLeft: dot.previousElementSibling,
+      ArrowRight: dot.nextElementSibling,
+      Home: dot.parentElement?.firstElementChild,
+      End: dot.parentElement?.lastElementChild,
+    }[event.key];
+    if (!(next instanceof HTMLElement)) return;
+    event.preventDefault();
+    next.focus();
+    next.click();
+  };
+  return (
+    <div
+      class={nodes.length > NUMBERED ? 'dots dense' : 'dots'}
+      role="toolbar"
+      aria-label={`Nodes of ${stepName}`}
+      onClick={select}
+      onKeyDown={move}
+    >
+      {nodes.map((node) => (
+        <Dot
+          key={node.id}
+          node={node}
+          stepName={stepName}
+          isSelected={node.id === selectedId}
+          isAnswer={node.id === answerId}
+          isTabStop={node === tabStop}
+        />
+      ))}
+    </div>
+  );
+}
+
+const MARKS = ['done', 'running', 'queued', 'pruned', 'failed', 'cancelled', 'skipped', 'reused'];
+
+export function Legend({ sections }: { sections: Section[] }) {
+  const used = new Set<string>(
+    flatten(sections).flatMap(({ status, reused }) => (reused ? [status, 'reused'] : status)),
+  );
+  return (
+    <p class="legend dense" aria-hidden="true">
+      {MARKS.filter((mark) => used.has(mark)).map((mark) => (
+        <span key={mark}>
+          <i class={`dot ${mark === 'reused' ? 'done reused' : mark}`} /> {mark}
+        </span>
+      ))}
+      <span class="legend-hint">Select a node to inspect it</span>
+    </p>
+  );
+}
