@@ -87,7 +87,7 @@ pub enum Segment {
 #[derive(Debug)]
 pub enum ModelRef {
     Named(String),
-    /// `input.NAME`
+    /// `input.NAME`; the request's model if that input is not given.
     Input(String),
 }
 

@@ -179,7 +179,7 @@ pub fn inputs(stilt: &Stilt) -> Vec<InputInfo> {
         }
         for model in &step.models {
             if let ModelRef::Input(name) = model {
-                note(name, false);
+                note(name, true);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The provider and model of every call, checked against the stilt's and the host's lists before the first.
 
+use std::cell::OnceCell;
+
 use super::Plan;
 use crate::error::{ErrorCode, Failure, Result};
 use crate::model::{self, ModelRef, StepIndex, Stilt};
@@ -22,23 +24,23 @@ pub struct Targets(Vec<Vec<Target>>);
 impl Targets {
     pub fn resolve(plan: &Plan, host: &Host) -> Result<Targets> {
         let resolve = |model: Option<&str>, param: Option<&str>| resolve_one(&plan.stilt, host, model, param);
-        let mut requested = None;
+        // Resolved once, and only if a step needs it.
+        let requested = OnceCell::new();
+        let requested = || requested.get_or_init(|| resolve(plan.request.model.as_deref(), Some("model"))).clone();
         let mut steps = Vec::with_capacity(plan.stilt.steps.len());
         for step in &plan.stilt.steps {
             let mut targets = Vec::new();
             for model in &step.models {
                 targets.push(match model {
                     ModelRef::Named(model) => resolve(Some(model), None)?,
-                    ModelRef::Input(name) => {
-                        resolve(plan.request.input(name).map(|model| model.trim()), Some(&format!("inputs.{name}")))?
-                    }
+                    ModelRef::Input(name) => match plan.request.input(name).map(|model| model.trim()) {
+                        None | Some("") => requested()?,
+                        model => resolve(model, Some(&format!("inputs.{name}")))?,
+                    },
                 });
             }
             if step.calls_model() && targets.is_empty() {
-                if requested.is_none() {
-                    requested = Some(resolve(plan.request.model.as_deref(), Some("model"))?);
-                }
-                targets.extend(requested.clone());
+                targets.push(requested()?);
             }
             steps.push(targets);
         }
