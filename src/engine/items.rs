@@ -54,7 +54,7 @@ impl Flow {
     /// Never empty: a text in which `split` finds nothing is one unreadable item.
     fn cut_into_items(&mut self, id: NodeId, step: &Step, text: &Text) -> crate::error::Result<Vec<Item>> {
         let node = &self.nodes[id];
-        let is_cut = step.calls_model() && node.finish_reason.is_cut();
+        let is_cut = node.finish_reason.is_cut();
         let Some(split) = &step.split else { return Ok(vec![self.evaluate(id, step, text.clone(), is_cut)]) };
         let most = self.plan.knobs.count(split.max) as usize;
         if node.is_stand_in {

@@ -71,7 +71,9 @@ impl Flow {
                 if step.picks == Some(Picks::Shown(index)) {
                     gathered.shown.extend(number.map(|number| (number, source)));
                 }
-                if is_carried && node.finish_reason.is_cut() {
+                // What `extract` accepts from a reply that was cut is whole.
+                let is_whole = part == Part::Value && self.step_of(source).extract.is_some();
+                if is_carried && !is_whole && node.finish_reason.is_cut() {
                     gathered.finish_reason = node.finish_reason;
                 }
             }

@@ -8,7 +8,12 @@ use crate::number;
 pub fn last_number(text: &str) -> Option<String> {
     let (mut last, mut from) = (None, 0);
     while let Some((digits, end)) = next_number(text, from) {
-        (last, from) = (Some(digits), end);
+        // In "3 stars out of 5" the scale stands apart from its number.
+        let between = text[from..digits.start].trim_end_matches([' ', '*']);
+        if last.is_none() || !between.ends_with(" out of") || between.matches(' ').count() > 3 {
+            last = Some(digits);
+        }
+        from = end;
     }
     last.map(|digits| plain_spelling(&text[digits]))
 }
@@ -101,6 +106,8 @@ mod tests {
             ("I give it **7** Out of 10.", "7"),
             ("Score: 8.5 (out of 10)", "8.5"),
             ("From 0-10: first 3, then 9.", "9"),
+            ("3 points out of 10", "3"),
+            ("Of 2 ways, we run out of 10", "10"),
             ("pages 3-4", "4"),
             ("It is −2.50 degrees", "-2.5"),
             ("$1,234,567.00", "1234567"),
