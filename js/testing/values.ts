@@ -18,8 +18,10 @@ export interface Schema {
   maximum?: number;
 }
 
-/** A schema may refer to itself, so below this depth lists are empty and references are not followed. */
-const DEEPEST = 6;
+// A schema may refer to itself, so lists are empty past one depth, and values are null past the other.
+const DEEPEST_LIST = 6;
+const DEEPEST_VALUE = 24;
+const MOST_VALUES = 5000;
 const MOST_ITEMS = 100;
 
 /** The value for a tag or a key, of which only the name is known. */
@@ -31,8 +33,9 @@ export function valueNamed(writer: Writer, name: string): string | number {
 }
 
 export function fromSchema(writer: Writer, root: Schema): unknown {
+  let built = 0;
   function build(schema: Schema, name: string, depth: number): unknown {
-    if (depth > 2 * DEEPEST) return null;
+    if (depth > DEEPEST_VALUE || ++built > MOST_VALUES) return null;
     if ('const' in schema) return schema.const;
     if (schema.enum) return writer.choose(schema.enum);
     const other = schema.$ref ? at(root, schema.$ref) : (schema.anyOf ?? schema.oneOf)?.[0];
@@ -44,7 +47,7 @@ export function fromSchema(writer: Writer, root: Schema): unknown {
           Object.entries(properties ?? {}).map(([key, inner]) => [key, build(inner, key, depth + 1)]),
         );
       case 'array': {
-        const wanted = depth > DEEPEST ? 0 : depth > 1 ? 2 : (countAsked(writer.prompt.instruction)?.count ?? 3);
+        const wanted = depth > DEEPEST_LIST ? 0 : depth > 1 ? 2 : (countAsked(writer.prompt.instruction)?.count ?? 3);
         const texts = writer.items(Math.min(Math.max(wanted, minItems), maxItems, MOST_ITEMS));
         return items.type === 'string' && !items.enum ? texts : texts.map(() => build(items, name, depth + 1));
       }

@@ -154,6 +154,9 @@ test('a schema is followed, even one that refers to itself', async () => {
     children.forEach(check);
   };
   check(JSON.parse((await ask('Go.', { response_format })).message.content));
+
+  for (const key of 'abcdefghijklmnop') properties[key] = { $ref: '#' };
+  assert.ok((await ask('Go.', { response_format })).message.content.length < 1e6);
 });
 
 test('it streams the same text, and honours a token cap and a stop', async () => {

@@ -12,7 +12,9 @@ const QUESTION = 'What is the capital of France?';
 const DOCUMENT = ['Ada', 'Bo', 'Cy']
   .map((name) => `${name} keeps bees, and sells honey at the market on Saturdays. `.repeat(6))
   .join('\n\n');
-const options = { baseURL, model: 'smol', params: { seed: 1, temperature: 0.3 } };
+// Left alone, the model repeats its prompt until the server cuts it off. Token 2 ends a reply.
+const params = { seed: 1, temperature: 0.3, frequency_penalty: 0.3, logit_bias: { 2: 3 } };
+const options = { baseURL, model: 'smol', params };
 
 for (const [slug, source] of Object.entries(library)) {
   test(slug, async (t) => {
