@@ -19,6 +19,7 @@ steps:
   - id: score
     name: Score
     nodes: { from: { stepId: attempt } }
+    model: input.judgeModel
     fields:
       - *task
       - &attempt { name: Attempt, type: ingest, from: { stepId: attempt } }

@@ -14,6 +14,7 @@ steps:
     name: Opening answer
     phase: before
     nodes: "{{knobs.agents}}"
+    model: &models [input.model1, input.model2, input.model3]
     fields:
       - &question { name: Question, type: text, from: input.context }
     systemPrompt: Answer the question. Show your reasoning so that others can check it, and state your conclusion last.
@@ -29,6 +30,7 @@ steps:
   - id: respond
     name: Respond
     nodes: "{{knobs.agents}}"
+    model: *models
     fields:
       - *question
       - { name: Your answer, type: ingest, from: { stepId: position } }

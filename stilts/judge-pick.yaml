@@ -17,6 +17,7 @@ steps:
 
   - id: judge
     name: Judge
+    model: input.judgeModel
     fields:
       - *task
       - { name: Candidate, type: multi_ingest, from: [{ stepId: candidate }] }

@@ -1,8 +1,9 @@
 name: Mixture of agents
 description: >-
   Several agents respond, each later layer builds on all the responses of the one before, and a last call merges them.
-  For open-ended questions where coverage matters. Costs agents × layers calls, and 1 more. From "Mixture-of-Agents
-  Enhances Large Language Model Capabilities" (Wang et al., 2024).
+  For open-ended questions where coverage matters. The inputs model1, model2 and model3 give the agents different
+  models. Costs agents × layers calls, and 1 more. From "Mixture-of-Agents Enhances Large Language Model Capabilities"
+  (Wang et al., 2024).
 exit: aggregate
 
 knobs:
@@ -13,6 +14,7 @@ steps:
   - id: respond
     name: Respond
     nodes: "{{knobs.agents}}"
+    model: [input.model1, input.model2, input.model3]
     fields:
       - &task { name: Task, type: text, from: input.context }
       - { name: Response, type: multi_ingest, from: [{ stepId: respond, loopRef: previous }] }

@@ -32,6 +32,20 @@ test('the page has a section for each strategy, and for nothing else', () => {
   assert.deepEqual(sections.sort(), Object.keys(library).sort());
 });
 
+test("inputs choose the agents' and the judges' models, and the request's model does the rest", async () => {
+  const inputs = { model1: 'a', model3: 'c', judgeModel: 'j' };
+  const expected = {
+    'mixture-of-agents': 'amcamcm',
+    debate: 'amcamcamcm',
+    'best-of-n': 'mmmmjjjj',
+    'judge-pick': 'mmmj',
+  };
+  for (const [slug, models] of Object.entries(expected)) {
+    const { trace } = await compile(library[slug]).run({ input, inputs, model: 'm', fetch: simulatedProvider() });
+    assert.equal(trace.nodes.map(({ model }) => model).join(''), models);
+  }
+});
+
 for (const [slug, source] of Object.entries(library)) {
   const stilt = compile(source);
   const section = page.split(/^## /m).find((text) => text.startsWith(`\`${slug}\``));
@@ -69,6 +83,7 @@ for (const [slug, source] of Object.entries(library)) {
       const values = stopsOf(knob)?.join(', ') ?? endsOf(knob).join('–');
       assert.ok(section.includes(`| \`${knob.id}\` | ${values} | ${knob.default} |`), knob.id);
     }
+    for (const { name, optional } of stilt.info.inputs) assert.ok(optional && section.includes(name), name);
     const formula = /^Calls: `(.*?)`/m.exec(section)[1].replaceAll('×', '*').replaceAll('^', '**');
     for (const knobs of corners(stilt.info.knobs).filter(({ width, proposals }) => !(width > proposals))) {
       const planned = new Function(...Object.keys(knobs), 'pieces', `return ${formula}`)(...Object.values(knobs), 100);
