@@ -89,7 +89,8 @@ function compile(build: Build, profile: string): string {
 
 /**
  * wasm-bindgen's glue keeps its one instance in module variables. Wrapped in a function, each instance has its own, so
- * that after a trap the old instance's closures and finalizers cannot reach the new one's memory.
+ * that after a trap the old instance's closures cannot reach the new one's memory. It gets no finalizers: runs are freed
+ * as they end, and one that entered a trapped instance would throw where nothing can catch it.
  */
 function bind(compiled: string, folder: string): void {
   run(ensureBindgen(hashFiles(['scripts/bindgen'])), [compiled, folder]);
@@ -109,6 +110,7 @@ function bind(compiled: string, folder: string): void {
   writeFileSync(
     join(folder, 'bindings.js'),
     `export function instantiate(module) {
+const FinalizationRegistry = undefined;
 ${outputFiles[0]?.text}
 return { ...glue, memory: glue.__attach(module).memory };
 }
