@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { execute, testsDir } from '../support/programs.js';
+import { execute, testsDir } from './support/programs.js';
 
-for (const page of ['strategies.md', 'testing.md']) {
+for (const page of ['api.md', 'http.md', 'providers.md', 'strategies.md', 'testing.md', 'traces.md']) {
   test(`the examples of ${page} run`, async () => {
     const examples = [...readFileSync(`${testsDir}/../docs/${page}`, 'utf8').matchAll(/^```js\n(.*?)^```/gms)];
     assert.ok(examples.length > 0);
