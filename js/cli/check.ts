@@ -16,8 +16,8 @@ export default defineCommand({
   details: 'In a folder, the .yaml, .yml and .json files that have `steps` or `exit` are checked, at any depth.',
   arguments: { 'FILE...': 'A stilt’s file, a folder, the slug of one in the library, or - for standard input' },
   flags: {
-    fix: { help: 'Apply the fixes of errors and warnings, and rewrite the files' },
-    strict: { help: 'Fail on warnings too' },
+    fix: { help: 'Apply the fixes of errors, and rewrite the files' },
+    strict: { help: 'Treat warnings as errors, for the exit code and for --fix' },
     json: { help: 'Print the diagnostics as one JSON array' },
     ...LIMIT_FLAG,
   },
@@ -26,6 +26,10 @@ export default defineCommand({
     const limits = readLimits(flags);
     // Refuses a wrong limit once, and not for each file.
     validate('', { limits });
+    const fails = ({ severity }: Diagnostic): boolean =>
+      severity === 'error' || (severity === 'warning' && !!flags.strict);
+    // A warning's fix changes what a working stilt does, so it must be asked for.
+    const isFixable = (diagnostic: Diagnostic): boolean => diagnostic.fix !== undefined && fails(diagnostic);
     const found: (Diagnostic & { file: string })[] = [];
     let checked = 0;
     let exitCode: number = EXIT.ok;
@@ -34,7 +38,7 @@ export default defineCommand({
     };
 
     for await (const read of sourcesOf(files, goOn)) {
-      const source = flags.fix ? fixFile(read, limits) : read;
+      const source = flags.fix ? fixFile(read, limits, isFixable) : read;
       const diagnostics = validate(source.text, { limits });
       checked += 1;
       for (const diagnostic of diagnostics) found.push({ file: source.name, ...diagnostic });
@@ -44,8 +48,7 @@ export default defineCommand({
     }
 
     if (flags.json) stdout.json(found);
-    else if (checked > 0) stdout.line(summary(checked, found, !flags.fix));
-    const fails = ({ severity }: Diagnostic) => severity === 'error' || (flags.strict && severity === 'warning');
+    else if (checked > 0) stdout.line(summary(checked, found, flags.fix ? 0 : found.filter(isFixable).length));
     return exitCode || (found.some(fails) ? EXIT.failed : EXIT.ok);
   },
 });
@@ -73,10 +76,7 @@ function sourcesIn(folder: string, onError: (thrown: unknown) => void): Source[]
   return sources;
 }
 
-/** A hint's fix is a matter of taste, so it is left to the author. */
-const isFixable = ({ fix, severity }: Diagnostic): boolean => fix !== undefined && severity !== 'hint';
-
-function fixFile(source: Source, limits: Limits): Source {
+function fixFile(source: Source, limits: Limits, isFixable: (diagnostic: Diagnostic) => boolean): Source {
   if (!source.path) throw new CliError(`--fix rewrites files, and ${source.name} is not one`);
   let { text } = source;
   const applied: Diagnostic[] = [];
@@ -107,13 +107,12 @@ function applyEdits(text: string, edits: TextEdit[]): string {
   return edited + text.slice(copiedTo);
 }
 
-function summary(checked: number, found: Diagnostic[], offersFix: boolean): string {
+function summary(checked: number, found: Diagnostic[], fixable: number): string {
   const { style } = stdout;
   const counts = (['error', 'warning', 'hint'] satisfies Severity[]).flatMap((severity) => {
     const count = found.filter((diagnostic) => diagnostic.severity === severity).length;
     return count > 0 ? style[severity](plural(count, severity)) : [];
   });
-  const fixable = offersFix ? found.filter(isFixable).length : 0;
   const offer = fixable > 0 ? ` --fix can mend ${fixable}.` : '';
   return `Checked ${plural(checked, 'stilt')}: ${counts.join(', ') || style.green('no problems')}.${offer}`;
 }

@@ -20,6 +20,6 @@ export class Answer {
   async end(isFollowed: boolean): Promise<void> {
     if (this.#isLineOpen && stdout.isTTY) stdout.line(stdout.content(this.#held));
     await stdout.flush();
-    if (this.hasBegun && isFollowed) stderr.line();
+    if (this.hasBegun && isFollowed && !stdout.closed.aborted) stderr.line();
   }
 }

@@ -134,6 +134,6 @@ function reportSpent(usage: Usage, journal: Journal | undefined): void {
     note(`the run spent ${tokens(usage)}${journal ? '' : '; with --trace FILE it could be resumed'}`);
   if (journal?.callCount)
     note(
-      `${plural(journal.callCount, 'finished call')} on record; to carry on, use --resume ${shellWord(journal.path)}`,
+      `${plural(journal.callCount, 'finished call')} on record; to build on them, use --resume ${shellWord(journal.path)}`,
     );
 }

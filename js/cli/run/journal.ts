@@ -126,7 +126,10 @@ export class Journal {
   /** Calls that this run had no use for stay, since an edit that is undone needs them again. */
   finish(trace: Trace): void {
     this.#close();
-    for (const call of trace.calls) this.#calls.set(call.key, call);
+    // Another run may have been recording to the same file.
+    const onDisk = checkIsFile(this.path) ? readTrace(this.path) : undefined;
+    const others = Boolean(onDisk?.simulated) === this.#isSimulated ? (onDisk?.calls ?? []) : [];
+    for (const call of [...others, ...trace.calls]) this.#calls.set(call.key, call);
     this.#replace(trace);
   }
 

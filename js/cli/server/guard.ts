@@ -17,10 +17,12 @@ export function refuseStrangers({ headers }: Request, origins: readonly string[]
   if (!isLoopback(host.replace(/:\d+$/, '')))
     return refusal(403, 'host_not_allowed', 'This server answers only at localhost or 127.0.0.1.');
   const origin = headers.get('origin');
+  const site = headers.get('sec-fetch-site');
+  // A link from elsewhere may open a page. A page that sends no referrer may send `null` as its own origin.
   const isAllowed =
     origin === null
-      ? !headers.get('sec-fetch-site')?.endsWith('-site') || headers.get('sec-fetch-mode') === 'navigate'
-      : origin === `http://${host}` || origins.includes(origin);
+      ? !site?.endsWith('-site') || headers.get('sec-fetch-mode') === 'navigate'
+      : origin === `http://${host}` || origins.includes(origin) || (origin === 'null' && site === 'same-origin');
   return isAllowed
     ? undefined
     : refusal(403, 'origin_not_allowed', 'This server does not answer pages of other origins.');
