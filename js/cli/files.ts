@@ -44,12 +44,12 @@ export async function readStdin(): Promise<string> {
   return decode(await buffer(process.stdin), 'standard input');
 }
 
-/** What a file says, without what its editor added: a byte order mark, CRLF and the last line break. */
+/** What a file says, without what its editor added: a byte order mark, CRLF and white space at the end. */
 export function asMessage(text: string): string {
   return text
     .replace(/^\ufeff/, '')
     .replaceAll('\r\n', '\n')
-    .replace(/\n$/, '');
+    .trimEnd();
 }
 
 /** Whatever happens, `path` holds its old text or `text`. A link is followed, and the mode is kept unless given. */

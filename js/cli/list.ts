@@ -23,13 +23,11 @@ export default defineCommand({
     }
     const { cyan, dim } = stdout.style;
     const firstSentence = (text = ''): string => text.replace(/\s+/g, ' ').replace(/\. .*/, '.');
-    const rows = entries.map(({ slug, calls, description }) => [
-      cyan(slug),
-      dim(callBounds(calls)),
-      firstSentence(description),
-    ]);
-    stdout.line(columns(rows, stdout));
-    stdout.line('\n`stilt show SLUG` describes one, and `stilt new --from SLUG` copies it for you to change.');
+    for (const { slug, calls, description } of entries) {
+      stdout.line(`${cyan(slug)}  ${dim(callBounds(calls))}`);
+      stdout.line(columns([[firstSentence(description)]], stdout));
+    }
+    stdout.line('\n`stilt show SLUG` describes one; `stilt new --from SLUG` copies it.');
     return EXIT.ok;
   },
 });

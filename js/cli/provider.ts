@@ -21,7 +21,7 @@ export const PROVIDER_ENVIRONMENT = {
 export const SIMULATED_NOTICE = 'The model is simulated: its replies are made up, and no provider is called.';
 
 /** A pace for the simulated model at which a person can follow a run. */
-export const WATCHABLE = { latencyMs: 400, tokenDelayMs: 12 };
+export const WATCHABLE = { latencyMs: 400, tokenDelayMs: 5 };
 
 export interface Provider {
   /** For `run` or `createHandler`. */

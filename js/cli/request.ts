@@ -111,6 +111,5 @@ export function readRequest(stilt: Stilt, flags: FlagValues<typeof REQUEST_FLAGS
 export async function readMessage(argument: string | undefined): Promise<string | undefined> {
   if (argument !== undefined && argument !== '-') return argument;
   if (argument === undefined && process.stdin.isTTY) return undefined;
-  const text = asMessage(await readStdin());
-  return text.trim() === '' ? undefined : text;
+  return asMessage(await readStdin()) || undefined;
 }

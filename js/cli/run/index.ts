@@ -53,7 +53,8 @@ export default defineCommand({
       if (event.type === 'run_start' && progress) {
         const target = isSimulated || !model ? label : `${model} at ${label}`;
         const plan = describePlan(event.estimate, event.knobs);
-        stderr.line(`${style.heading('Running')} ${escapeLine(`${event.name ?? file} on ${target}: ${plan}`)}`);
+        stderr.line(`${style.heading('Running')} ${escapeLine(`${event.name ?? file} on ${target}`)}`);
+        stderr.line(style.dim(`  ${escapeLine(plan)}`));
       }
       if (event.type === 'node_end' && event.reused) reused += 1;
       progress?.show(event);
