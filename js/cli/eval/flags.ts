@@ -1,0 +1,75 @@
+// The flags of `stilt eval`, and what they ask for.
+
+import type { Stilt } from 'stilt';
+import type { Flags, FlagValues } from '../command.ts';
+import { CliError } from '../errors.ts';
+import { PROVIDER_FLAGS } from '../provider.ts';
+import { knobValue, pairs, REQUEST_FLAGS } from '../request.ts';
+import type { DecimalMark } from './decimals.ts';
+import { type Setting, sweep } from './jobs.ts';
+import { METHODS, type Method, patternProblem } from './scoring.ts';
+
+export const EVAL_FLAGS = {
+  ...REQUEST_FLAGS,
+  knob: { short: 'k', value: 'NAME=A,B', multiple: true, help: 'Try each of these values; several knobs are combined' },
+  input: { value: 'NAME=VALUE', multiple: true, help: 'Give a named input to the rows that lack it' },
+  seed: { value: 'N', help: 'Another seed makes every call afresh; default: 0' },
+  ...PROVIDER_FLAGS,
+  question: { value: 'COLUMN', help: 'The column of the questions, if it has no usual name' },
+  expected: { value: 'COLUMN', help: 'The column of the right answers, likewise' },
+  decimal: { value: 'dot|comma', help: 'The decimal mark of the right answers, where it is in doubt' },
+  cases: { short: 'n', value: 'N', help: 'Use only the first N cases' },
+  suffix: { value: 'TEXT', help: 'Add this to every question, such as the format to answer in' },
+  score: { value: 'METHOD', help: 'exact, number, pattern or judge; default: number for numbers, else exact' },
+  extract: { value: 'REGEX', help: 'Score only the last match in an answer, or its first group' },
+  tolerance: { value: 'X', help: 'Accept a number that is at most this far off' },
+  judge: { value: 'FILE', help: 'Score with this stilt, which answers correct or incorrect' },
+  'judge-model': { value: 'NAME', help: 'The judge’s model; default: --model' },
+  price: { value: '[MODEL=]IN/OUT', multiple: true, help: 'The prices of a million input and output tokens' },
+  concurrency: { short: 'j', value: 'N', help: 'The most calls in flight, over all cases; default: 8' },
+  out: { short: 'o', value: 'DIR', help: 'The folder of the journal and reports; default: under stilt-eval/' },
+  'dry-run': { help: 'Check the data and count the calls, and make none' },
+  json: { help: 'Print the JSON report in place of the tables' },
+} as const satisfies Flags;
+
+export type EvalFlags = FlagValues<typeof EVAL_FLAGS>;
+
+const MOST_SETTINGS = 100;
+
+export function readSettings(stilt: Stilt, flags: EvalFlags): Setting[] {
+  const values = new Map<string, Set<number>>();
+  for (const [id, list] of pairs('knob', flags.knob))
+    values.set(id, new Set([...(values.get(id) ?? []), ...list.split(',').map((text) => knobValue(stilt, id, text))]));
+  const count = [...values.values()].reduce((product, { size }) => product * size, 1);
+  if (count > MOST_SETTINGS) throw new CliError(`the knobs make ${count} settings, and the most is ${MOST_SETTINGS}`);
+  return sweep(
+    stilt,
+    [...values].map(([id, taken]) => [id, [...taken]]),
+  );
+}
+
+function oneOf<Word extends string>(flag: string, given: string | undefined, words: readonly Word[]): Word | undefined {
+  if (given === undefined || words.includes(given as Word)) return given as Word | undefined;
+  throw new CliError(`--${flag} takes one of ${words.join(', ')}, and was given \`${given}\``);
+}
+
+export function readScoring(flags: EvalFlags): {
+  method?: Method;
+  mark?: DecimalMark;
+  extract?: string;
+  tolerance: number;
+} {
+  const implied = (['judge', 'judge-model', 'tolerance'] as const).filter((flag) => flags[flag] !== undefined);
+  const methodOf = (flag: string): Method => (flag === 'tolerance' ? 'number' : 'judge');
+  const method = oneOf('score', flags.score, METHODS) ?? implied.map(methodOf)[0];
+  const clash = implied.find((flag) => methodOf(flag) !== method) ?? (method === 'judge' && flags.extract && 'extract');
+  if (clash) throw new CliError(`--${clash} does not go with scoring by ${method}`);
+
+  const tolerance = Number(flags.tolerance ?? 0);
+  if (!(tolerance >= 0))
+    throw new CliError(`--tolerance takes a number such as 0.01, and was given \`${flags.tolerance}\``);
+  const problem = flags.extract !== undefined && patternProblem(flags.extract);
+  if (problem) throw new CliError(`--extract: ${problem}`);
+  const decimal = oneOf('decimal', flags.decimal, ['dot', 'comma']);
+  return { method, mark: decimal && (decimal === 'dot' ? '.' : ','), extract: flags.extract, tolerance };
+}

@@ -1,0 +1,134 @@
+// `stilt eval`: measures a stilt's settings against each other and against a direct call.
+
+import { createReadStream } from 'node:fs';
+import { join, parse } from 'node:path';
+import { defineCommand } from '../command.ts';
+import { EXIT } from '../errors.ts';
+import { readText } from '../files.ts';
+import { plural } from '../format.ts';
+import { catchInterrupt } from '../interrupt.ts';
+import { FILE_HELP, loadStilt } from '../load.ts';
+import { PROVIDER_ENVIRONMENT, resolveProvider, SIMULATED_NOTICE } from '../provider.ts';
+import { readLimits, readRequest, wholeNumber } from '../request.ts';
+import { escapeLine, stderr, stdout } from '../terminal.ts';
+import { openDataset } from './dataset.ts';
+import { Evaluation } from './evaluation.ts';
+import { EVAL_FLAGS, type EvalFlags, readScoring, readSettings } from './flags.ts';
+import type { Design } from './jobs.ts';
+import { digest } from './journal.ts';
+import { readPrices } from './prices.ts';
+import { writeReports } from './reports.ts';
+import { builtInJudge, JUDGE_INPUTS, scorer } from './scoring.ts';
+import { printPlan, printSummary, showProgress } from './screen.ts';
+import type { Summary } from './summary.ts';
+import { Tally } from './tally.ts';
+
+/** Without it, an exact match would measure how briefly a setting answers. */
+const EXACT_SUFFIX = 'End with your final answer, in its shortest form, between <answer> and </answer>.';
+
+export default defineCommand({
+  arguments: { FILE: FILE_HELP, DATA: 'The cases, as JSON Lines or CSV: a question and its right answer each' },
+  flags: EVAL_FLAGS,
+  details: 'Finished calls are kept, so the same command carries on after an interruption, or scores anew for free.',
+  environment: PROVIDER_ENVIRONMENT,
+  examples: [
+    'stilt eval gated-tot questions.csv --knob branches=3,5,7 --model gpt-4o-mini --price 0.15/0.60',
+    'stilt eval review.yaml cases.jsonl --score judge --cases 20 --dry-run',
+  ],
+
+  async run([file = '', dataPath = ''], flags) {
+    const prices = readPrices(flags.price);
+    const { evaluation, design, dataset, provider, folder } = await prepare(file, dataPath, flags);
+    const workload = await evaluation.workload();
+    printPlan(design, dataset, workload, provider.label);
+    if (provider.isSimulated) stderr.line(`${SIMULATED_NOTICE}\n`);
+    if (flags['dry-run']) {
+      if (flags.json) stdout.json(workload);
+      return EXIT.ok;
+    }
+
+    const tally = new Tally(design.settings, dataset.method === 'exact');
+    const interrupt = catchInterrupt();
+    const progress = () => ({ cases: tally.cases, failed: tally.failed, sent: evaluation.runner.sent });
+    try {
+      await evaluation
+        .run(interrupt.signal, (result) => tally.add(result))
+        .finally(showProgress(dataset.size, progress));
+    } catch (thrown) {
+      if (!interrupt.exitCode) throw thrown;
+      stderr.line(`Interrupted. Every finished call is kept in ${escapeLine(folder)}; the same command carries on.`);
+      return interrupt.exitCode;
+    }
+
+    const summary: Summary = {
+      version: 1,
+      stilt: design.stilt.info.name ?? file,
+      data: parse(dataPath).base,
+      model: design.shared.model ?? '',
+      simulated: provider.isSimulated,
+      scoring: dataset.method,
+      caseCount: tally.cases,
+      ...tally.findings(prices),
+    };
+    if (dataset.repeats > 0)
+      summary.notes.push(
+        `The data has ${plural(dataset.repeats, 'repeated case')}, which makes the intervals too narrow.`,
+      );
+    if (provider.isSimulated) summary.notes.push(SIMULATED_NOTICE);
+    const paths = await writeReports(folder, summary, evaluation.results(), prices);
+    if (flags.json) await printFile(paths.json);
+    else printSummary(summary);
+    stderr.line(`\nReports: ${escapeLine(paths.html)} and ${escapeLine(paths.json)}`);
+    return tally.passingFailures > 0 ? EXIT.failed : EXIT.ok;
+  },
+});
+
+async function prepare(file: string, dataPath: string, flags: EvalFlags) {
+  const scoring = readScoring(flags);
+  const concurrency = wholeNumber('concurrency', flags.concurrency ?? '8', 1, 1000);
+  const stilt = await loadStilt(file, readLimits(flags));
+  const { inputs: defaults = {}, seed = 0, params, maxLoops, limits } = readRequest(stilt, { ...flags, knob: [] });
+  const settings = readSettings(stilt, flags);
+  const judge = flags.judge
+    ? await loadStilt(flags.judge, limits)
+    : scoring.method === 'judge'
+      ? builtInJudge()
+      : undefined;
+  const judgeInputs = judge?.info.inputs ?? [];
+
+  const dataset = await openDataset(dataPath, {
+    ...scoring,
+    questionColumn: flags.question,
+    expectedColumn: flags.expected,
+    needsExpected: !judge || judgeInputs.some(({ name, optional }) => name === 'expected' && !optional),
+    inputs: stilt.info.inputs,
+    judgeInputs: judgeInputs.filter(({ name }) => !JUDGE_INPUTS.includes(name)),
+    defaults,
+    most: flags.cases === undefined ? Infinity : wholeNumber('cases', flags.cases, 1),
+  });
+  const { method } = dataset;
+  const provider = await resolveProvider(flags);
+  const { host, model } = provider;
+  const design: Design = {
+    stilt,
+    settings,
+    judge: judge && { stilt: judge, model: flags['judge-model'] ?? model },
+    shared: { model, params, maxLoops, limits },
+    suffix: flags.suffix ?? (method === 'exact' && scoring.extract === undefined ? EXACT_SUFFIX : ''),
+    seed,
+    // A query may hold a key, and a new key is the same provider.
+    provider: host.baseURL?.replace(/\/*(\?.*)?$/, '') ?? 'simulated',
+    functions: flags.functions && digest(readText(flags.functions)),
+  };
+  const folder = flags.out ?? join('stilt-eval', `${stilt.info.slug}-${parse(dataPath).name}`);
+  const score = method === 'judge' ? undefined : scorer({ ...scoring, method });
+  const evaluation = new Evaluation({ design, dataset, dataPath, folder, host, concurrency, score });
+  return { evaluation, design, dataset, provider, folder };
+}
+
+async function printFile(path: string): Promise<void> {
+  for await (const text of createReadStream(path, 'utf8')) {
+    stdout.write(text);
+    await stdout.flush();
+  }
+}

@@ -1,0 +1,74 @@
+// report.json and report.html, written a case at a time.
+
+import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { CliError, fileError } from '../errors.ts';
+import type { CaseResult, ScoredRun } from './evaluation.ts';
+import { caseElement, pageEnd, pageStart } from './html/page.ts';
+import { costOf, type Prices } from './prices.ts';
+import type { Summary } from './summary.ts';
+
+export interface ReportedCase {
+  line: number;
+  question: string;
+  inputs: Record<string, unknown>;
+  expected: string[];
+  /** In the order of the summary's settings. */
+  runs: (Pick<ScoredRun, 'status' | 'answer' | 'value' | 'calls' | 'latencyMs'> & {
+    error?: { code: string; message: string };
+    tokens: number;
+    cost: number | null;
+  })[];
+}
+
+/** An earlier report stays until both new ones are whole. Gives their paths. */
+export async function writeReports(
+  folder: string,
+  summary: Summary,
+  results: AsyncIterable<CaseResult>,
+  prices: Prices,
+): Promise<{ json: string; html: string }> {
+  const paths = { json: join(folder, 'report.json'), html: join(folder, 'report.html') };
+  const draftOf = (path: string): string => `${path}.${process.pid}.tmp`;
+  try {
+    mkdirSync(folder, { recursive: true });
+    const [json, html] = [openSync(draftOf(paths.json), 'w'), openSync(draftOf(paths.html), 'w')];
+    appendFileSync(json, `${toJson(summary, 2).slice(0, -'\n}'.length)},\n  "cases": [`);
+    appendFileSync(html, pageStart(summary));
+    let separator = '';
+    for await (const result of results) {
+      const text = toJson(reported(result, prices));
+      appendFileSync(json, `${separator}\n    ${text}`);
+      appendFileSync(html, caseElement(text));
+      separator = ',';
+    }
+    appendFileSync(json, '\n  ]\n}\n');
+    appendFileSync(html, pageEnd());
+    for (const file of [json, html]) closeSync(file);
+    for (const path of Object.values(paths)) renameSync(draftOf(path), path);
+    return paths;
+  } catch (thrown) {
+    for (const path of Object.values(paths)) rmSync(draftOf(path), { force: true });
+    throw thrown instanceof CliError ? thrown : fileError('write the reports in', folder, thrown);
+  }
+}
+
+/** JSON leaves raw some characters that drive a terminal, where `--json` sends it. */
+function toJson(value: unknown, indent?: number): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}
+
+function reported({ of: { line, question, inputs, expected }, runs }: CaseResult, prices: Prices): ReportedCase {
+  const reportedRuns = runs.map(({ status, answer, value, failure, calls, tokens, latencyMs }) => ({
+    status,
+    answer,
+    value,
+    error: failure && { code: failure.code, message: failure.message },
+    calls,
+    tokens: Object.values(tokens).reduce((sum, { input, output }) => sum + input + output, 0),
+    cost: costOf(prices, tokens),
+    latencyMs,
+  }));
+  return { line, question, inputs, expected, runs: reportedRuns };
+}

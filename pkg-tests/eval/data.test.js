@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { PARROT, WIDE, workspace } from './workspace.js';
+
+const CASES = [
+  ['Half of 7, in "digits"?', '3.5'],
+  ['Two lines;\nthe sum is à 1200', '1200'],
+];
+const FIRST = '"Half of 7, in ""digits""?"';
+const SECOND = '"Two lines;\nthe sum is à 1200"';
+const csv = (between, [half, sum] = ['3.5', '1200']) =>
+  `question${between}answer\n${FIRST}${between}${half}\n${SECOND}${between}${sum}\n`;
+
+const READ = {
+  'plain CSV': csv(','),
+  'a byte order mark and CRLF': `\ufeff${csv(',').replaceAll('\n', '\r\n')}`,
+  'tabs, with an empty first column': csv('\t').replace(/^(?=question|")/gm, '\t'),
+  'semicolons and decimal commas': csv(';', ['3,5', '1.200']),
+  'a sep= line, with currency and grouped thousands': `sep=|\n${csv('|', ['$3.5', '1,200'])}`,
+  'a title, empty rows and spaces': `Questions\n,\n\n${csv(', ').replace('question, answer', 'Prompt , Expected Answer\n,')}\n,\n`,
+  'JSON Lines with empty lines': `\ufeff${CASES.map(([input, target]) => JSON.stringify({ input, target })).join('\r\n\r\n')}`,
+};
+
+const REFUSED = [
+  [
+    'question,answer\r\n"a\r\nb",1\r\n\r\nc,3,5\r\n,2\r\nd,\r\n',
+    /3 bad rows:\s+line 5 has more cells.*\s+line 6 has no `question`\s+line 7 has no `answer`/,
+  ],
+  ['question,answer\na,1\n"b,2\nc,3\n', /line 3 opens a quote/],
+  ['question,answer\n"a,1\nsay "b",2\n', /line 2 opens a quote/],
+  [
+    '{"question":"a","answer":1}\n\n{"question":\n[]\n{"question":"b","answer":{}}',
+    /line 3 is not JSON.*\s+line 4 is not a JSON object\s+line 5 /,
+  ],
+  ['{"question":"a","answer":12345678901234567890}', /line 1 .* put it in quotes/],
+  ['question;answer\na;1.234\n', /line 2 has `1\.234`, which may be 1\.234 or 1234; .*--decimal/],
+  ['question;answer\na;1.5\nb;2,5\n', /line 3 has a decimal comma .* line 2 a decimal point/],
+  ['question,answer\na,1\nb,2\nc,3/4\n', /line 4 expects `3\/4`, which is not a number/],
+  ['instruction,input,output\na,b,c\n', /several columns .*: instruction, input\n.*--question/],
+  ['q,a\nx,1\n', /no column for the question; its columns are `q`, `a`/],
+  ['question,answer,Answer\na,1,2\n', /two columns named `answer`/],
+  [Buffer.from('question,answer\ncafé,1\n', 'latin1'), /is not UTF-8/],
+  ['[\n  {"question": "a"}\n]', /is JSON, and not JSON Lines/],
+  ['question,answer\n', /has no cases/],
+  ['question,answer\na,(\n', /line 2 has a pattern that cannot be used/, 'w.yaml d.csv --score pattern'],
+  ['question,answer,said\na,1,x\nb,2,\n', /line 3 has no `said`/, 'p.yaml d.csv'],
+  [csv(','), /no knob `widht`/, 'w.yaml d.csv -k widht=1,2'],
+  [csv(','), /--price takes/, 'w.yaml d.csv --price 1,5/2'],
+  [csv(','), /--limit calls=N/, 'w.yaml d.csv -k width=1,9 --limit calls=5'],
+];
+
+describe('stilt eval’s data', { concurrency: 2 }, () => {
+  for (const [name, content] of Object.entries(READ)) {
+    test(`is read from ${name}`, async () => {
+      using here = await workspace({ 'w.yaml': WIDE, 'd.txt': content }, () => '3.5');
+      const { report } = await here.run('w.yaml d.txt --json');
+      assert.deepEqual(
+        report.cases.map(({ question, expected }) => [question, ...expected]),
+        CASES,
+      );
+    });
+  }
+
+  test('is read from columns that flags name, with the decimal mark that a flag gives', async () => {
+    using here = await workspace({ 'w.yaml': WIDE, 'd.csv': 'Frage;Lösung\na 5" nail;1,234\n' }, () => '1.234');
+    const { report } = await here.run('w.yaml d.csv --question frage --expected Lösung --decimal comma --json');
+    assert.deepEqual([report.cases[0].question, report.settings[0].right], ['a 5" nail', 1]);
+  });
+
+  for (const [content, message, args = 'w.yaml d.csv'] of REFUSED) {
+    test(`is refused before any call with ${message}`, async () => {
+      using here = await workspace({ 'w.yaml': WIDE, 'p.yaml': PARROT, 'd.csv': content }, () => '1');
+      const { code, stderr, calls } = await here.run(args);
+      assert.match(stderr, message);
+      assert.ok(code !== 0 && calls.length === 0);
+    });
+  }
+});
