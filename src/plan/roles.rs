@@ -109,16 +109,19 @@ fn certain_answer(stilt: &Stilt, roles: &[Role]) -> Option<StepIndex> {
         if may_be_dropped || step.recursion.is_some() || !step.parents().is_empty() {
             return None;
         }
+        // Its first node may be skipped for reading a pruned one, and another node or an earlier loop answers.
+        let reads_by_number =
+            step.fields.iter().flat_map(Field::sources).any(|source| source.node_ref == NodeRef::Current);
+        if reads_by_number && (step.fans_out() || !step.calls_model()) {
+            return None;
+        }
         if step.calls_model() {
-            // With several nodes, the first may be skipped for reading a pruned one, and another answers.
-            let reads_by_number =
-                step.fields.iter().flat_map(Field::sources).any(|source| source.node_ref == NodeRef::Current);
             // A later step may be a check on this very text, and must have its say before any of it leaves.
             let only_passes_on = |(step, role): (&Step, &Role)| {
                 step.kind == StepType::Template && !role.is_tested && step.recursion.is_none()
             };
             let is_last_word = stilt.steps.iter().zip(roles).skip(index + 1).all(only_passes_on);
-            return (is_last_word && step.template.is_none() && !(step.fans_out() && reads_by_number)).then_some(index);
+            return (is_last_word && step.template.is_none()).then_some(index);
         }
         let source = sole_sources(step).filter(|_| step.kind == StepType::Template && step.when.is_none())?[0];
         let is_plain =

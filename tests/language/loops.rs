@@ -134,3 +134,18 @@ fn cancelling_inside_nested_recursion_stops_everything() {
     assert_eq!(outcome.calls.iter().filter(|call| call.end_ms.is_none()).count(), 8);
     assert!(outcome.nodes().iter().all(|node| node["status"] == "cancelled"));
 }
+
+#[test]
+fn inside_a_recursion_the_earlier_step_s_failure_decides_however_late_it_comes() {
+    let source = "
+        exit: a
+        steps:
+          - { id: a, nodes: 2, systemPrompt: Go., onError: prune, recursion: { maxDepth: 1 } }
+          - { id: b, systemPrompt: Go. }";
+    let outcome = run(source, |ask| match (ask.id.starts_with("a:0:1/"), ask.step()) {
+        (true, "a") => Reply::ERROR.after(50),
+        (true, _) => Reply::ERROR,
+        _ => echo(ask),
+    });
+    assert_eq!((&*outcome.statuses("a"), outcome.text()), ("1 pruned recursion, 2 done", "a:0:2/a:0:1"));
+}

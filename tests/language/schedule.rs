@@ -70,3 +70,23 @@ fn tokens_stream_only_from_a_call_that_is_certain_to_answer() {
         ["loop 1"]
     );
 }
+
+#[test]
+fn nothing_streams_that_a_pruned_partner_could_keep_from_the_answer() {
+    let run_ending_in = |steps: &str| {
+        let gate = "{ id: a, nodes: 2, systemPrompt: Go., continueIf: ok }";
+        let stilt = compile(&format!("{{ exit: out, loops: 2, steps: [{gate}, {steps}] }}"));
+        let outcome = run_with(&stilt, &json!({ "streams": true }), |ask| match (ask.step(), &*ask.id) {
+            ("a", id) => say(if id == "a:1:1" { "bad" } else { "ok" }).after(10),
+            (_, id) => say(format!("from {id}")),
+        });
+        assert_eq!(outcome.tokens.concat(), outcome.text());
+        outcome.tokens
+    };
+    let partner = "{ name: A, type: ingest, from: { stepId: a, nodeRef: current } }";
+    assert_eq!(run_ending_in(&format!("{{ id: out, nodes: 2, fields: [{partner}] }}")), ["from out:1:2"]);
+    let call = "{ id: b, fields: [{ name: All, type: multi_ingest, from: { stepId: a } }] }";
+    let fields = format!("[{partner}, {{ name: B, type: ingest, from: {{ stepId: b }} }}]");
+    let passed_on = format!("{call}, {{ id: out, type: template, template: '{{B}}', fields: {fields} }}");
+    assert_eq!(run_ending_in(&passed_on), ["from b:0:1"]);
+}
