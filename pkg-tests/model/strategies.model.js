@@ -1,9 +1,13 @@
 // Every strategy on a real model. It is far too small to answer well: this shows only that the runs go through.
 
 import assert from 'node:assert/strict';
+import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { compile } from 'stilt';
 import { library } from 'stilt/library';
+import { execute, testsDir } from '../support/programs.js';
 
 const baseURL = process.env.STILT_MODEL_URL;
 assert.ok(baseURL, 'Run this with `npm run test:model`.');
@@ -49,4 +53,39 @@ test('with an exact gate in place of its `choice`, the gated tree of thought los
     t.diagnostic(error.message);
     return error.code === 'all_pruned' && error.stepId === 'evaluate';
   });
+});
+
+test('stilt eval compares a strategy with a direct call', async (t) => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'stilt-model-'));
+  const rows = [
+    'question,answer',
+    `${QUESTION},Paris`,
+    'What is the capital of Italy?,Rome',
+    'What is frozen water called?,[Ii]ce',
+  ];
+  writeFileSync(join(folder.path, 'data.csv'), rows.join('\n'));
+  const flags = Object.entries(params).flatMap(([name, value]) => ['--param', `${name}=${JSON.stringify(value)}`]);
+  const command = 'eval draft-and-improve data.csv --model smol --score pattern --out report --json'.split(' ');
+  const printed = await execute(
+    process.execPath,
+    [join(testsDir, 'node_modules/stilt/dist/cli.js'), ...command, ...flags],
+    {
+      cwd: folder.path,
+      env: { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: 'none' },
+    },
+  );
+
+  const { simulated, settings } = JSON.parse(printed);
+  assert.equal(simulated, false);
+  assert.deepEqual(
+    settings.map(({ calls, failed }) => ({ calls, failed })),
+    [
+      { calls: 3, failed: 0 },
+      { calls: 6, failed: 0 },
+    ],
+  );
+  assert.ok(settings.every(({ outputTokens }) => outputTokens > 0));
+  assert.ok(readFileSync(join(folder.path, 'report/report.html'), 'utf8').includes(QUESTION));
+  for (const { label, right, outputTokens } of settings)
+    t.diagnostic(`${label}: ${right} of 3 right, ${outputTokens} tokens written`);
 });
