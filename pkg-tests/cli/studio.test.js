@@ -81,6 +81,7 @@ test('the proxy adds the key, keeps it out of replies, and passes a cancellation
     },
     redirect: { status: 307, headers: { location: '/elsewhere' } },
     stall: { fault: 'stall' },
+    paused: { text: 'a b c d e f', pause: new Promise(() => {}) },
   };
   const { shell, server } = await openStudio(t, { reply: ({ prompt }) => replies[prompt] });
   const url = `${server.url}/local/v1/chat/completions`;
@@ -105,6 +106,13 @@ test('the proxy adds the key, keeps it out of replies, and passes a cancellation
   leave.abort();
   await assert.rejects(stalled);
   await until(() => shell.provider.open.size === 0);
+
+  const startStream = () => fetch(url, { method: 'POST', body: JSON.stringify(say('paused', { stream: true })) });
+  await (await startStream()).body.cancel();
+  await until(() => shell.provider.open.size === 0 && server.stderr.match(/ 499 /g)?.length === 2);
+  const cut = await startStream();
+  shell.provider.close();
+  assert.match(await cut.text(), /data: \{"error".*stream was cut/);
 });
 
 test('a key that is split across a stream’s chunks is taken out too', async (t) => {

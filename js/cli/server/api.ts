@@ -19,11 +19,13 @@ export interface Example {
   key?: string;
 }
 
-/** A command that works as it stands: a completion if the model is known, and else the list of stilts. */
+/** A command that works as it stands: a completion by the cheapest stilt if the model is known, and else the list of stilts. */
 export function curlExample({ url, stilts, model, key }: Example): string {
-  const needsNothing = ({ info }: Stilt): boolean =>
-    info.inputs.every(({ optional }) => optional) && info.steps.every(({ type }) => type !== 'function');
-  const name = Object.entries(stilts).find(([, stilt]) => needsNothing(stilt))?.[0];
+  const [name] = Object.entries(stilts)
+    .map(([id, stilt]) => ({ id, calls: callsOfPlainRequest(stilt) }))
+    .filter(({ calls }) => calls < Infinity)
+    .sort((a, b) => a.calls - b.calls)
+    .map(({ id }) => id);
   const path = name && model ? `${name.split('/').map(encodeURIComponent).join('/')}/chat/completions` : 'stilts';
   const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'Why is the sky blue?' }] });
   const parts = [
@@ -32,4 +34,15 @@ export function curlExample({ url, stilts, model, key }: Example): string {
     ...(name && model ? ["-H 'Content-Type: application/json'", `-d ${shellWord(body)}`] : []),
   ];
   return `  ${parts.map(escapeLine).join(' \\\n    ')}`;
+}
+
+/** Infinity for a stilt that needs more than a message, or more than the default limits. */
+function callsOfPlainRequest(stilt: Stilt): number {
+  const { inputs, steps } = stilt.info;
+  if (inputs.some(({ optional }) => !optional) || steps.some(({ type }) => type === 'function')) return Infinity;
+  try {
+    return stilt.estimate().calls.max;
+  } catch {
+    return Infinity;
+  }
 }

@@ -36,12 +36,10 @@ function describeFailure({ code, message, param, stepId, limit, status, provider
 
 export function logWhenClosed(request: Request, outgoing: ServerResponse): void {
   const startedAt = performance.now();
-  const write = (): void => {
+  outgoing.once('close', () => {
     const status = outgoing.writableFinished ? outgoing.statusCode : CALLER_LEFT;
-    const { pathname } = new URL(request.url);
-    const time = duration(performance.now() - startedAt);
-    log(`${request.method} ${pathname} ${status} ${time} ${outcomes.get(request) ?? ''}`.trimEnd());
-  };
-  // A run that the close cancels reports its outcome a moment later.
-  outgoing.once('close', () => setImmediate(write));
+    const line = `${request.method} ${new URL(request.url).pathname} ${status} ${duration(performance.now() - startedAt)}`;
+    // A run that the close cancels reports its outcome a moment later.
+    setImmediate(() => log(`${line} ${outcomes.get(request) ?? ''}`.trimEnd()));
+  });
 }

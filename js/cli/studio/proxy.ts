@@ -1,5 +1,6 @@
 // The provider in the environment, for a page that must never see its key.
 
+import { ReadableStream as NodeStream } from 'node:stream/web';
 import type { ProviderOptions } from 'stilt';
 import { refusal } from '../server/guard.ts';
 
@@ -8,6 +9,8 @@ const PASSED_HEADERS = ['retry-after', 'retry-after-ms', 'x-should-retry'];
 const SHORTEST_SECRET = 6;
 /** A shorter key may be a word, such as `ollama`, that a model is free to write. */
 const SHORTEST_RANDOM_SECRET = 20;
+
+const asStream = (chunks: AsyncIterable<Buffer>) => NodeStream.from(chunks) as ReadableStream;
 
 export type Proxy = (request: Request, path: string) => Promise<Response>;
 
@@ -45,7 +48,8 @@ export function createProxy({ baseURL = '', apiKey = '' }: ProviderOptions): Pro
       const headers = new Headers([...response.headers].filter(([name]) => PASSED_HEADERS.includes(name)));
       headers.set('content-type', isStream ? 'text/event-stream; charset=utf-8' : 'application/json');
       const passed =
-        body && (isStream ? mapLines(body, (lines) => redact(lines, false)) : redact(await response.text(), !ok));
+        body &&
+        (isStream ? asStream(mapLines(body, (lines) => redact(lines, false))) : redact(await response.text(), !ok));
       return new Response(passed, { status, headers });
     } catch (thrown) {
       const { message, cause } = thrown as Error & { cause?: { code?: string; message?: string } };
@@ -56,18 +60,21 @@ export function createProxy({ baseURL = '', apiKey = '' }: ProviderOptions): Pro
 }
 
 /** Whole lines only, since a key may be split between two reads. */
-function mapLines(
+async function* mapLines(
   body: ReadableStream<Uint8Array<ArrayBuffer>>,
   map: (lines: string) => string,
-): ReadableStream<Uint8Array> {
+): AsyncGenerator<Buffer> {
   let unfinished = '';
-  const lines = new TransformStream<string, string>({
-    transform(text, controller) {
+  try {
+    for await (const text of body.pipeThrough(new TextDecoderStream())) {
       const end = Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
-      if (end > 0) controller.enqueue(map(unfinished + text.slice(0, end)));
+      if (end > 0) yield Buffer.from(map(unfinished + text.slice(0, end)));
       unfinished = (end > 0 ? '' : unfinished) + text.slice(end);
-    },
-    flush: (controller) => controller.enqueue(map(unfinished)),
-  });
-  return body.pipeThrough(new TextDecoderStream()).pipeThrough(lines).pipeThrough(new TextEncoderStream());
+    }
+    yield Buffer.from(map(unfinished));
+  } catch {
+    yield Buffer.from(
+      `\ndata: ${await refusal(502, 'provider_unreachable', 'The provider’s stream was cut.').text()}\n\n`,
+    );
+  }
 }
