@@ -4,8 +4,8 @@ import * as api from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { compile } from 'stilt';
 import { traced } from 'stilt/otel';
+import { blocksOf, runBlock } from '../support/manual.js';
 import { startProvider } from '../support/provider.js';
-import { blocksOf, runBlock } from './examples.js';
 
 const exporter = new InMemorySpanExporter();
 const open = new Set();

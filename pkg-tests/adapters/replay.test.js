@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { compile } from 'stilt';
 import { runDurably } from 'stilt/workflows';
+import { blocksOf, runBlock } from '../support/manual.js';
 import { startProvider } from '../support/provider.js';
-import { blocksOf, runBlock } from './examples.js';
 
 /** Stores each step's result by its name. It fails every new step once `limit` are stored. */
 function engine(stored = new Map(), limit = Infinity) {

@@ -6,12 +6,12 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare';
+import { blocksOf } from '../support/manual.js';
 import { execute, testsDir } from '../support/programs.js';
 import { createProject } from '../support/project.js';
 import { startProvider } from '../support/provider.js';
 import { assertSchema } from '../support/wire.js';
 import { bundleWorker } from '../support/workerd.js';
-import { blocksOf } from './examples.js';
 
 const { unstable_getMiniflareWorkerOptions } = await import('wrangler');
 const project = createProject(join(testsDir, '../examples/cloudflare-workflow'), {

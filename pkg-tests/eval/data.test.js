@@ -33,6 +33,7 @@ const REFUSED = [
     /line 3 is not JSON.*\s+line 4 is not a JSON object\s+line 5 /,
   ],
   ['{"question":"a","answer":12345678901234567890}', /line 1 .* put it in quotes/],
+  ['{"answer":1}\n{"question":"a","answer":1}', /line 1 has no `question`/],
   ['question;answer\na;1.234\n', /line 2 has `1\.234`, which may be 1\.234 or 1234; .*--decimal/],
   ['question;answer\na;1.5\nb;2,5\n', /line 3 has a decimal comma .* line 2 a decimal point/],
   ['question,answer\na,1\nb,2\nc,3/4\n', /line 4 expects `3\/4`, which is not a number/],
@@ -66,6 +67,38 @@ describe('stilt eval’s data', { concurrency: 2 }, () => {
     const { report } = await here.run('w.yaml d.csv --question frage --expected Lösung --decimal comma --json');
     assert.deepEqual([report.cases[0].question, report.settings[0].right], ['a 5" nail', 1]);
   });
+
+  for (const [locale, between] of [
+    ['en-IN', ','],
+    ['de-DE', ';'],
+    ['fr-FR', '\t'],
+    ['de-CH', ';'],
+  ]) {
+    test(`keeps random text, numbers and line numbers as a spreadsheet in ${locale} saves them`, async () => {
+      let seed = 7;
+      const draw = (below) => {
+        seed = (seed * 48_271) % 2_147_483_647;
+        return seed % below;
+      };
+      const pieces = ['a', ' ', '"', ',', ';', '\t', '\n', '|', 'é', '😀', '\u2028'];
+      const quoted = (cell) =>
+        /["\n]/.test(cell) || cell.includes(between) ? `"${cell.replaceAll('"', '""')}"` : cell;
+      let content = `question${between}answer\n`;
+      const wanted = Array.from({ length: 40 }, () => {
+        const question = `Q${Array.from({ length: draw(8) }, () => pieces[draw(pieces.length)]).join('')}?`;
+        const number = (draw(2e8) - 1e8) / 10 ** draw(4);
+        const line = content.split('\n').length;
+        content += `${quoted(question)}${between}${quoted(number.toLocaleString(locale))}\n${'\n'.repeat(draw(2))}`;
+        return [line, question, number];
+      });
+      using here = await workspace({ 'w.yaml': WIDE, 'd.csv': content.replaceAll('\n', '\r\n') }, () => '1');
+      const { report } = await here.run('w.yaml d.csv -k width=1 --simulate --json');
+      assert.deepEqual(
+        report.cases.map(({ line, question, expected }) => [line, question, Number(expected[0])]),
+        wanted,
+      );
+    });
+  }
 
   for (const [content, message, args = 'w.yaml d.csv'] of REFUSED) {
     test(`is refused before any call with ${message}`, async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { blocksOf } from '../adapters/examples.js';
+import { blocksOf } from '../support/manual.js';
 import { caseOf, isDirect, jsonLines, numbered, PARROT, WIDE, workspace } from './workspace.js';
 
 const near = (actual, wanted, within = 1e-4) =>

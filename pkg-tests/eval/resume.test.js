@@ -3,6 +3,7 @@ import { appendFileSync, globSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { oneCall, until } from '../cli/shell.js';
 import { caseOf, jsonLines, numbered, WIDE, workspace } from './workspace.js';
 
 const solve = ({ prompt }) => `${caseOf(prompt)}`;
@@ -17,7 +18,7 @@ describe('stilt eval, run again', { concurrency: 2 }, () => {
       );
       const args = 'w.yaml d.jsonl -k width=3 -j 4 -o out --json';
       const { child, ended } = here.start(args);
-      while (here.provider.calls.length < allowed + 4) await sleep(10);
+      await until(() => here.provider.calls.length === allowed + 4);
       await sleep(200);
       child.kill(signal);
       const { code, stderr } = await ended;
@@ -67,6 +68,19 @@ describe('stilt eval, run again', { concurrency: 2 }, () => {
     for (const flag of ['--model other', '--param temperature=0', '--seed 1']) await paid(`-k width=2 -n 1 ${flag}`, 4);
   });
 
+  test('a run whose nodes an outage pruned is tried again', async () => {
+    let isDown = true;
+    const files = {
+      'w.yaml': WIDE.replace('nodes: width', 'nodes: width\n    onError: prune'),
+      'd.jsonl': numbered(1),
+    };
+    using here = await workspace(files, (call) => (isDown ? { status: 503 } : solve(call)));
+    const run = async () => (await here.run('w.yaml d.jsonl --limit retries=0 --json')).report.cases[0].runs[1];
+    assert.equal((await run()).error.code, 'all_pruned');
+    isDown = false;
+    assert.equal((await run()).status, 'right');
+  });
+
   test('the simulated model’s replies are never taken for a provider’s', async () => {
     using here = await workspace({ 'w.yaml': WIDE, 'd.jsonl': numbered(1) }, solve);
     assert.equal((await here.run('w.yaml d.jsonl --simulate --model m --json')).report.simulated, true);
@@ -76,11 +90,10 @@ describe('stilt eval, run again', { concurrency: 2 }, () => {
   test('more data and answers than the heap can hold pass through it', async () => {
     const filler = 'word '.repeat(16_000);
     const rows = Array.from({ length: 160 }, (_, n) => ({ question: `Case ${n} ${filler}`, answer: n }));
-    using here = await workspace({ 'w.yaml': WIDE, 'd.jsonl': jsonLines(rows) }, (call) => {
+    using here = await workspace({ 'w.yaml': oneCall('Answer.'), 'd.jsonl': jsonLines(rows) }, (call) => {
       here.provider.calls.length = 0;
       return `${filler}${solve(call)}`;
     });
-    here.write('w.yaml', 'exit: a\nsteps: [{ id: a, fields: [{ name: Q, type: text, from: input.context }] }]');
     const { stdout, stderr } = await here.run('w.yaml d.jsonl -j 4', { NODE_OPTIONS: '--max-old-space-size=28' });
     assert.match(stdout, /untitled +100\.0%/, stderr);
   });

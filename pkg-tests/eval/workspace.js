@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { NODE } from '../cli/shell.js';
 import { testsDir } from '../support/programs.js';
 import { startProvider } from '../support/provider.js';
 
@@ -17,7 +18,7 @@ export async function workspace(files, reply) {
   for (const [name, content] of Object.entries(files)) write(name, content);
 
   function start(args, env) {
-    const child = spawn(process.execPath, [CLI, 'eval', ...(Array.isArray(args) ? args : args.split(' '))], {
+    const child = spawn(NODE, [CLI, 'eval', ...(Array.isArray(args) ? args : args.split(' '))], {
       cwd: dir,
       env: { OPENAI_BASE_URL: provider.baseURL, OPENAI_API_KEY: 'sk-secret-key', OPENAI_MODEL: 'm', ...env },
     });

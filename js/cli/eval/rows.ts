@@ -10,7 +10,7 @@ import { CliError, fileError } from '../errors.ts';
 export type Row = { line: number; cells: Map<string, unknown> } | { line: number; problem: string };
 
 export interface Table {
-  /** As the header or the first object spells them. */
+  /** As the header or the first objects spell them. */
   columns: string[];
   /** Absent for JSON Lines. */
   delimiter?: string;
@@ -46,8 +46,8 @@ export async function openTable(path: string, landmarks: readonly string[]): Pro
     });
   }
   if (first.startsWith('{') || /\.(jsonl|ndjson)$/i.test(path)) {
-    const columns = head.map(parseObject).find((object) => typeof object !== 'string');
-    return { columns: Object.keys(columns ?? {}), rows: () => jsonRows(path) };
+    const names = head.map(parseObject).flatMap((object) => (typeof object === 'string' ? [] : Object.keys(object)));
+    return { columns: [...new Set(names)], rows: () => jsonRows(path) };
   }
   const header = findHeader(head, landmarks);
   return { ...header, rows: () => csvRows(path, header) };

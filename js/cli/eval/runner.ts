@@ -48,8 +48,10 @@ export class Runner {
       if (thrown.code === 'aborted') throw thrown.cause instanceof CliError ? thrown.cause : thrown;
       error = thrown;
       const { code, message } = error;
+      // Under `onError: prune`, an outage looks like a step with no survivor.
+      const isOutside = meter.failedCalls.unpaid > 0 || ['timeout', 'function_error'].includes(code);
       // A model that refuses, or runs out of tokens, has been paid, and a second chance would flatter it.
-      const isPassing = ['provider_error', 'timeout', 'function_error'].includes(code) && !meter.hasPaidFailure;
+      const isPassing = isOutside && meter.failedCalls.paid === 0;
       outcome = { failure: { code, message, isPassing }, ...meter.total(error.trace) };
     }
     journal.add({ scope, fingerprint, outcome });
@@ -92,8 +94,8 @@ export class Runner {
 
   /** A wrong key or a provider that is down would fail every run, which measures nothing. */
   #watchProvider(error: StiltError | undefined): void {
-    const isOwnFault = [400, 413, 422].includes(error?.status ?? 0);
-    this.#failuresInARow = error?.code === 'provider_error' && !isOwnFault ? this.#failuresInARow + 1 : 0;
+    const isOwnFault = [400, 413, 422].includes(error?.status ?? 0) || error?.code === 'function_error';
+    this.#failuresInARow = error && !isOwnFault ? this.#failuresInARow + 1 : 0;
     const isHopeless = error?.status === 401 || error?.providerCode === 'insufficient_quota';
     if (!error || (!isHopeless && this.#failuresInARow < OUTAGE_RUNS)) return;
     throw new CliError(
@@ -122,7 +124,8 @@ async function fetchWhole(fetch: Fetch, url: string, init: RequestInit, timeoutM
 
 /** What one run costs. Its clock moves only while a call or a function works, so it leaves out waits under the cap. */
 class Meter {
-  hasPaidFailure = false;
+  /** Those that failed for good. */
+  readonly failedCalls = { paid: 0, unpaid: 0 };
   readonly #earlier: PaidCall[];
   readonly #save: (call: PaidCall) => void;
   readonly #tokens: Tokens = {};
@@ -161,7 +164,7 @@ class Meter {
     addTokens(this.#tokens, tokens);
     if (record || error) this.#advance(this.#endMs.get(id));
     else this.#cancelledCalls++;
-    if (error && retryInMs === undefined && usage.total_tokens > 0) this.hasPaidFailure = true;
+    if (error && retryInMs === undefined) this.failedCalls[usage.total_tokens > 0 ? 'paid' : 'unpaid']++;
     if (record) this.#save({ record, tokens, endMs: Math.round(this.#clockMs) });
   }
 
