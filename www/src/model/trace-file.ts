@@ -45,10 +45,19 @@ const trace = v.looseObject({
   answer: text,
   usage,
   durationMs: amount,
+  simulated: v.optional(v.boolean()),
 });
 
-export function parseTrace(json: string): Trace {
-  const { success, output, issues } = v.safeParse(trace, JSON.parse(json), { abortEarly: true });
-  if (success) return output as Trace;
-  throw new Error(`${v.getDotPath(issues[0]) ?? 'the top level'}: ${issues[0].message.slice(0, 200)}`);
+const file = v.pipe(v.string(), v.parseJson(undefined, 'it is not one JSON value'), trace);
+
+/** As `stilt run --trace` writes it: a simulated call must never be reused as a real one. */
+export type TraceFile = Trace & { simulated?: boolean };
+
+export function parseTrace(json: string): TraceFile {
+  const { success, output, issues } = v.safeParse(file, json, { abortEarly: true });
+  if (success) return output as TraceFile;
+  const place = v.getDotPath(issues[0]);
+  throw new Error(
+    `it is not the trace of a run that ended. ${place ? `At \`${place}\`` : 'As a whole'}: ${issues[0].message.slice(0, 200)}`,
+  );
 }

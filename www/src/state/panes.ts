@@ -5,15 +5,25 @@ import { outline, type TextRange } from 'stilt/editor';
 import type { Document } from './document.ts';
 import { Run } from './run.ts';
 
+const onePane = matchMedia('(width < 820px)');
+
+/** Otherwise the source is always in view. */
+export const hasOnePane = signal(onePane.matches);
 /** The pane in front, where the screen has no room for all three. */
-export const pane = signal<'source' | 'steps' | 'bench'>('source');
+export const pane = signal<'source' | 'steps' | 'bench'>(onePane.matches ? 'source' : 'bench');
+
+onePane.onchange = ({ matches }) => {
+  if (!matches && pane.value === 'source') pane.value = 'bench';
+  hasOnePane.value = matches;
+};
+
 export const benchTab = signal<'prompt' | 'run'>('prompt');
 /** A stretch of the source that the editor is to show. */
 export const revealed = signal<TextRange | undefined>(undefined);
 
 export function reveal({ from, to }: TextRange): void {
   batch(() => {
-    pane.value = 'source';
+    if (hasOnePane.value) pane.value = 'source';
     revealed.value = { from, to };
   });
 }
@@ -44,6 +54,6 @@ export function runDocument(document: Document, reuse = false): void {
   const last = document.run.value;
   pane.value = 'bench';
   if (last?.isRunning.value || obstacleTo(document)) return;
-  document.run.value = Run.start(document.form, { resume: reuse ? last?.progress.value.trace : undefined }) ?? last;
+  document.run.value = Run.start(document.form, { resume: reuse ? last?.reusable.value : undefined }) ?? last;
   showRun();
 }

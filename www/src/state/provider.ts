@@ -47,7 +47,7 @@ export function applySettings(next: Settings): void {
 export function connect({ kind, baseURL, model, apiKey }: Settings): Connection {
   const local = session.value.provider;
   if (kind === 'simulated') {
-    const simulated = simulatedProvider({ latencyMs: 450, tokenDelayMs: 14 });
+    const simulated = simulatedProvider({ latencyMs: 400, tokenDelayMs: 6 });
     // No request leaves the page, and none could reach this name.
     const nowhere = 'https://simulated.invalid/v1';
     return { label: 'Simulated model', isSimulated: true, model: 'simulated', baseURL: nowhere, fetch: simulated };

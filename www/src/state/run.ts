@@ -1,10 +1,11 @@
 // One run as the views see it. Events are gathered as they come, and published once a frame.
 
 import { computed, signal } from '@preact/signals';
-import { type Fetch, type RunEvent, type StepInfo, type Stilt, StiltError, type Trace } from 'stilt';
+import { type Fetch, type Resumable, type RunEvent, type StepInfo, type Stilt, StiltError, type Trace } from 'stilt';
 import { directPrompt, directStilt, sendingOnly } from '../model/direct.ts';
 import { messageOf } from '../model/format.ts';
 import { buildTimeline, type LiveNode } from '../model/timeline.ts';
+import type { TraceFile } from '../model/trace-file.ts';
 import { type Form, question } from './form.ts';
 import { areSettingsOpen, type Connection, connection, unreachableHelp } from './provider.ts';
 
@@ -25,7 +26,7 @@ interface Request {
   input: string;
   knobs?: Record<string, number>;
   inputs?: Record<string, string>;
-  resume?: Trace;
+  resume?: Resumable;
 }
 
 export class Run {
@@ -35,6 +36,13 @@ export class Run {
   readonly sections = computed(() => buildTimeline(this.#shown.value, this.steps, this.isRunning.value));
   readonly selectedId = signal<string | undefined>(undefined);
   readonly selected = computed(() => this.#shown.value.find(({ id }) => id === this.selectedId.value));
+  /** Its finished calls, and those it was given and may not have come to, if they suit the present provider. */
+  readonly reusable = computed((): Resumable | undefined => {
+    if (this.isRunning.value || this.isSimulated !== connection.value.isSimulated) return undefined;
+    const traces = [this.#resumed, this.progress.value.trace].filter((trace) => trace !== undefined);
+    const calls = new Map(traces.flatMap(({ calls }) => calls.map((call) => [call.key, call] as const)));
+    return calls.size > 0 ? { version: 1, seed: traces.at(-1)?.seed, calls: [...calls.values()] } : undefined;
+  });
   readonly steps: readonly StepInfo[];
   /** The model that answered, or the file that the trace came from. */
   readonly label: string;
@@ -45,6 +53,7 @@ export class Run {
   readonly #cancellation = new AbortController();
   readonly #draft: Progress = { ...this.progress.value };
   #nodesChanged = false;
+  #resumed: Resumable | undefined;
   /** What a direct call sends. */
   #plainPrompt: string | undefined;
 
@@ -56,26 +65,27 @@ export class Run {
   }
 
   /** Runs the form's stilt, or with `direct` the same question without it. With no model chosen, asks for one. */
-  static start(form: Form, { resume, direct }: { resume?: Trace; direct?: boolean } = {}): Run | undefined {
+  static start(form: Form, { resume, direct }: { resume?: Resumable; direct?: boolean } = {}): Run | undefined {
     const target = connection.value;
     const stilt = direct ? directStilt() : form.stilt.value;
     areSettingsOpen.value = !target.model;
     if (!stilt || !target.model) return undefined;
     const run = new Run(target.model, target.isSimulated, stilt);
     const [input, inputs] = [question.value, form.inputs.value];
+    run.#resumed = resume;
     if (direct) run.#plainPrompt = directPrompt(input, inputs);
     void run.#follow(stilt, target, direct ? { input } : { input, inputs, knobs: form.values.value, resume });
     return run;
   }
 
   /** `stilt` lends its steps' names and phases, if the trace fits it. */
-  static imported(trace: Trace, fileName: string, stilt?: Stilt): Run {
+  static imported(trace: TraceFile, fileName: string, stilt?: Stilt): Run {
     const ids = new Set(stilt?.info.steps.map(({ id }) => id));
     const fits = trace.nodes.every(({ stepId }) => ids.has(stepId));
-    const isSimulated = trace.nodes.some(({ model }) => model === 'simulated');
-    const run = new Run(fileName, isSimulated, fits ? stilt : undefined);
+    const run = new Run(fileName, trace.simulated ?? false, fits ? stilt : undefined);
     const answer = trace.nodes.find(({ id }) => id === trace.answer)?.output;
-    const status = answer === undefined ? 'cancelled' : 'done';
+    const has = (status: string): boolean => trace.nodes.some((node) => node.status === status);
+    const status = answer !== undefined ? 'done' : has('cancelled') && !has('failed') ? 'cancelled' : 'failed';
     run.#finish({ status, answer: answer ?? '', calls: trace.calls.length, trace });
     return run;
   }

@@ -1,6 +1,5 @@
 // Stilts and traces into and out of the page.
 
-import type { Trace } from 'stilt';
 import { MAX_SOURCE_BYTES } from '../model/share.ts';
 import { MAX_TRACE_BYTES, parseTrace } from '../model/trace-file.ts';
 import type { Document } from './document.ts';
@@ -42,7 +41,8 @@ export const importTrace = ({ run, stilt }: Document, onShown: () => void): void
 export const exportStilt = ({ source, stilt }: Document): void =>
   download(`${stilt.value?.info.slug ?? 'untitled'}.yaml`, source.value);
 
-export const exportTrace = (trace: Trace): void => download('trace.json', JSON.stringify(trace, null, 1));
+export const exportTrace = ({ progress, isSimulated }: Run): void =>
+  download('trace.json', JSON.stringify({ ...progress.value.trace, simulated: isSimulated || undefined }));
 
 export const copy = (text: string): Promise<void> =>
   reporting('Could not copy', async () => {

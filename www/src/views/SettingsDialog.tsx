@@ -14,6 +14,10 @@ function close(): void {
   areSettingsOpen.value = false;
 }
 
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 function Kinds({ kind, change }: { kind: Settings['kind']; change: Change }) {
   const local = session.value.provider;
   const choices = [
@@ -148,8 +152,14 @@ export function SettingsDialog() {
           <option key={id} value={id} />
         ))}
       </datalist>
-      {models && <Callout tone="good" text={`Connected. It offers ${count(models.length, 'model')}.`} />}
-      {problem && <Callout tone="error" text={problem} />}
+      {(models || problem) && (
+        <div ref={bringIntoView}>
+          <Callout
+            tone={problem ? 'error' : 'good'}
+            text={problem ?? `Connected. It offers ${count(models?.length ?? 0, 'model')}.`}
+          />
+        </div>
+      )}
     </Dialog>
   );
 }

@@ -45,6 +45,7 @@ function Range({ knob, value, onTurn }: Props<'numerical'>) {
         <input
           type="range"
           aria-label={name}
+          style={{ '--filled': `${(100 * (value - min)) / (max - min || 1)}%` }}
           {...{ min, max, step, value }}
           onInput={(event) => onTurn(event.currentTarget.valueAsNumber)}
         />

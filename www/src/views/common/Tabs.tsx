@@ -3,7 +3,7 @@ import type { Signal } from '@preact/signals';
 interface Props<T extends string> {
   label: string;
   /** The title of each tab. */
-  tabs: Record<T, string>;
+  tabs: Partial<Record<T, string>>;
   selected: Signal<T>;
   variant?: 'underlined' | 'segmented';
 }

@@ -1,7 +1,9 @@
+import { MessageSquare } from 'lucide-preact';
 import { duration } from '../../model/format.ts';
 import type { Progress } from '../../state/run.ts';
 import type { Trial } from '../../state/trial.ts';
 import { Composer } from '../common/Composer.tsx';
+import { Empty } from '../common/Empty.tsx';
 import { Estimate } from '../common/Estimate.tsx';
 import { Knobs } from '../common/Knobs.tsx';
 import { RunView } from '../run/RunView.tsx';
@@ -35,7 +37,9 @@ function Setup({ trial, letter }: { trial: Trial; letter?: string }) {
       </div>
       <div class="tuning">
         {isDirect ? (
-          <p>The question goes to the same model as one plain message, with no stilt. This is the baseline to beat.</p>
+          <Empty icon={MessageSquare} title="One plain call">
+            The question goes to the same model with no stilt. This is the baseline to beat.
+          </Empty>
         ) : (
           <>
             <Knobs form={trial.form} />

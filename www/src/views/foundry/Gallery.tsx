@@ -8,6 +8,8 @@ import { Empty } from '../common/Empty.tsx';
 import { SearchField } from '../common/Field.tsx';
 import { Sketch } from './Sketch.tsx';
 
+const firstSentence = (text: string): string => text.split(/(?<=[.!?])\s+(?=[A-Z])/, 1).join();
+
 function Tile({ entry }: { entry: Entry }) {
   const { stilt } = entry;
   const estimate = attempt(() => stilt?.estimate()).value;
@@ -16,7 +18,7 @@ function Tile({ entry }: { entry: Entry }) {
       <div class="tile-sketch">{stilt && <Sketch stilt={stilt} />}</div>
       <strong>{entry.name}</strong>
       <code>{addressOf(entry)}</code>
-      <p>{stilt?.info.description}</p>
+      <p>{firstSentence(stilt?.info.description ?? '')}</p>
       <span class="tile-tags">
         {!stilt && <span class="tag failed">Has errors</span>}
         {estimate && <span class="tag done">{count(estimate.plannedCalls, 'call')}</span>}

@@ -12,7 +12,7 @@ export function Sketch({ stilt }: { stilt: Stilt }) {
   const columns = steps.map((step, index) => {
     const { made = 1, out = 1 } = sizes.get(step.id) ?? {};
     const dots = Math.min(made, MOST_DOTS);
-    const kept = step.gate ? Math.ceil(dots * 0.6) : out < made ? Math.min(out, dots - 1) : dots;
+    const kept = out < made ? Math.min(out, dots - 1) : Math.ceil(step.gate ? dots * 0.6 : dots);
     const firstKept = Math.floor((dots - kept) / 2);
     return Array.from({ length: dots }, (_, dot) => ({
       x: (index + 0.5) * COLUMN,

@@ -5,9 +5,6 @@ import type { Run } from '../../state/run.ts';
 /** A row with more nodes than this has small dots without numbers. */
 const NUMBERED = 48;
 
-export const describe = (node: LiveNode, stepName: string): string =>
-  `${stepName}, node ${node.node}: ${node.status}${node.reused ? ', reused' : ''}`;
-
 interface DotProps {
   node: LiveNode;
   stepName: string;
@@ -23,7 +20,7 @@ class Dot extends Component<DotProps> {
   }
 
   override render({ node, stepName, isSelected, isAnswer, isTabStop }: DotProps) {
-    const label = describe(node, stepName);
+    const label = `${stepName}, node ${node.node}: ${node.status}${node.reused ? ', reused' : ''}`;
     return (
       <button
         type="button"

@@ -19,7 +19,9 @@ export function Outcome({ run }: { run: Run }) {
           {failure.isProviders && <Button onClick={openSettings}>Provider settings</Button>}
         </Callout>
       )}
-      {status === 'cancelled' && <Callout tone="info" text="The run ended before it had an answer." />}
+      {!failure && (status === 'cancelled' || status === 'failed') && (
+        <Callout tone="info" text="The run ended before it had an answer." />
+      )}
       {(answer || status === 'running') && (
         <div class="card answer-card" aria-busy={status === 'running'}>
           <div class="card-head">

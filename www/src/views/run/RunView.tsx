@@ -1,5 +1,6 @@
 import { useComputed, useSignal } from '@preact/signals';
 import { Download } from 'lucide-preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { count, duration } from '../../model/format.ts';
 import type { Run } from '../../state/run.ts';
 import { exportTrace } from '../../state/transfer.ts';
@@ -22,7 +23,7 @@ function Summary({ run }: { run: Run }) {
       <span>{count(calls, 'call')}</span>
       <span>{count(tokens, 'token')}</span>
       <span>{duration(elapsedMs)}</span>
-      <IconButton icon={Download} label="Export trace" disabled={!trace} onClick={() => trace && exportTrace(trace)} />
+      <IconButton icon={Download} label="Export trace" disabled={!trace} onClick={() => exportTrace(run)} />
     </div>
   );
 }
@@ -31,8 +32,14 @@ function Summary({ run }: { run: Run }) {
 export function RunView({ run, answerFirst }: { run: Run; answerFirst?: boolean }) {
   const shown = useSignal<'timeline' | 'waterfall'>('timeline');
   const hasNodes = useComputed(() => run.sections.value.length > 0).value;
+  const root = useRef<HTMLDivElement>(null);
+  const selectedId = run.selectedId.value;
+  useEffect(() => {
+    // The inspector may have opened over the dot.
+    if (selectedId) root.current?.querySelector('[aria-pressed=true]')?.scrollIntoView({ block: 'nearest' });
+  }, [selectedId]);
   return (
-    <div class="run">
+    <div ref={root} class="run">
       {answerFirst && <Outcome run={run} />}
       {hasNodes && (
         <div class="card">

@@ -2,7 +2,6 @@ import { useComputed, useSignal } from '@preact/signals';
 import { duration } from '../../model/format.ts';
 import { flatten, type LiveNode } from '../../model/timeline.ts';
 import type { Run } from '../../state/run.ts';
-import { describe } from './Dots.tsx';
 
 const ROW_HEIGHT = 26;
 /** Only the rows in view, and a few on either side, are in the page. */
@@ -18,28 +17,39 @@ function ticksUpTo(totalMs: number): number[] {
 
 const percent = (ms: number, totalMs: number): string => `${Math.min(100, (100 * ms) / totalMs)}%`;
 
-function Bar({ run, node, index, nowMs }: { run: Run; node: LiveNode; index: number; nowMs: number }) {
+interface BarProps {
+  run: Run;
+  node: LiveNode;
+  /** The next row's. */
+  next: LiveNode | undefined;
+  index: number;
+  nowMs: number;
+}
+
+function Bar({ run, node, next, index, nowMs }: BarProps) {
   const { startMs = 0, endMs = nowMs } = node;
   const sentMs = node.sentMs ?? (node.status === 'queued' || node.status === 'cancelled' ? endMs : startMs);
+  const recursedMs = next?.path === `${node.id}/` ? next.startMs : undefined;
   const stretch = (from: number, to: number) => ({ left: percent(from, nowMs), width: percent(to - from, nowMs) });
-  const name = run.nameOf(node.stepId);
   return (
     <button
       type="button"
       class={`bar ${node.status}`}
       style={{ top: `${index * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
-      aria-label={`${describe(node, name)}, ${duration(endMs - startMs)}`}
       aria-pressed={node.id === run.selectedId.value}
       onClick={() => {
         run.selectedId.value = node.id;
       }}
     >
       <span class="bar-name" style={{ paddingLeft: `${Math.min(node.depth, 4) * 10}px` }}>
-        {name} <small>{node.loop > 0 ? `${node.node} · loop ${node.loop}` : node.node}</small>
+        <span>{run.nameOf(node.stepId)}</span>{' '}
+        <small>{node.loop > 0 ? `${node.node} · loop ${node.loop}` : node.node}</small>
       </span>
+      <span class="visually-hidden"> {node.status} </span>
       <span class="bar-track">
         <i class="bar-wait" style={stretch(startMs, sentMs)} />
-        {node.status !== 'queued' && <i class="bar-call" style={stretch(sentMs, endMs)} />}
+        {node.status !== 'queued' && <i class="bar-call" style={stretch(sentMs, recursedMs ?? endMs)} />}
+        {recursedMs !== undefined && <i class="bar-wait bar-recursion" style={stretch(recursedMs, endMs)} />}
       </span>
       <span class="row-time">{node.reused ? 'reused' : duration(endMs - startMs)}</span>
     </button>
@@ -50,13 +60,14 @@ export function Waterfall({ run }: { run: Run }) {
   const nodes = useComputed(() => flatten(run.sections.value).filter(({ startMs }) => startMs !== undefined)).value;
   const topRow = useSignal(0);
   const nowMs = Math.max(run.progress.value.elapsedMs, 1);
+  const ticks = ticksUpTo(nowMs);
   const first = Math.max(0, topRow.value - SPARE_ROWS);
   return (
     <div class="waterfall">
       <div class="bar axis" aria-hidden="true">
         <span />
         <span class="bar-track">
-          {ticksUpTo(nowMs).map((ms) => (
+          {ticks.map((ms) => (
             <small key={ms} style={{ left: percent(ms, nowMs) }}>
               {ms ? duration(ms) : 0}
             </small>
@@ -71,8 +82,16 @@ export function Waterfall({ run }: { run: Run }) {
         }}
       >
         <div style={{ height: `${nodes.length * ROW_HEIGHT}px` }}>
+          <div class="bar grid">
+            <span />
+            <span class="bar-track">
+              {ticks.map((ms) => (
+                <i key={ms} style={{ left: percent(ms, nowMs) }} />
+              ))}
+            </span>
+          </div>
           {nodes.slice(first, first + ROWS_IN_VIEW + 2 * SPARE_ROWS).map((node, offset) => (
-            <Bar key={node.id} index={first + offset} {...{ run, node, nowMs }} />
+            <Bar key={node.id} index={first + offset} next={nodes[first + offset + 1]} {...{ run, node, nowMs }} />
           ))}
         </div>
       </div>
@@ -86,6 +105,11 @@ export function Waterfall({ run }: { run: Run }) {
         <span>
           <i class="bar-wait" /> waiting for a free slot
         </span>
+        {nodes.some(({ depth }) => depth > 0) && (
+          <span>
+            <i class="bar-wait bar-recursion" /> recursing
+          </span>
+        )}
       </p>
     </div>
   );

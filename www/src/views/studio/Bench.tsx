@@ -1,4 +1,3 @@
-import { useComputed } from '@preact/signals';
 import { Play, Recycle } from 'lucide-preact';
 import type { Document } from '../../state/document.ts';
 import { benchTab, obstacleTo, runDocument } from '../../state/panes.ts';
@@ -10,11 +9,14 @@ import { RunView } from '../run/RunView.tsx';
 import { Preview } from './Preview.tsx';
 import { Stale } from './Stale.tsx';
 
+function Outdated({ document: { run, source } }: { document: Document }) {
+  const ran = run.value?.source;
+  return ran === undefined || ran === source.value ? null : <span class="tag">Edited since</span>;
+}
+
 export function Bench({ document }: { document: Document }) {
   const run = document.run.value;
   const obstacle = obstacleTo(document);
-  const hasCalls = useComputed(() => Boolean(document.run.value?.progress.value.trace?.calls.length)).value;
-  const isOutdated = useComputed(() => (document.run.value?.source ?? document.source.value) !== document.source.value);
   const showsPrompt = benchTab.value === 'prompt';
   return (
     <section class="pane bench" aria-label="Try it">
@@ -27,7 +29,7 @@ export function Bench({ document }: { document: Document }) {
         onRun={() => runDocument(document)}
         onCancel={() => run?.cancel()}
       >
-        {hasCalls && (
+        {run?.reusable.value && (
           <Button
             icon={Recycle}
             title="Make only the calls that changed, or did not finish, since the last run"
@@ -40,7 +42,7 @@ export function Bench({ document }: { document: Document }) {
       </Composer>
       <div class="pane-head">
         <Tabs label="Prompt or run" tabs={{ prompt: 'Prompt preview', run: 'Last run' }} selected={benchTab} />
-        {showsPrompt ? <Stale document={document} /> : isOutdated.value && <span class="tag">Edited since</span>}
+        {showsPrompt ? <Stale document={document} /> : <Outdated document={document} />}
       </div>
       <div class="bench-body">
         {showsPrompt ? (

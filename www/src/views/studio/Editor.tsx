@@ -8,7 +8,7 @@ import { createEditor, select, textOf } from './codemirror.ts';
 export function Editor({ document }: { document: Document }) {
   const host = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    // In a shadow root CodeMirror adopts its style sheets, and needs no inline style from the CSP.
+    // In a shadow root CodeMirror adopts its style sheets, and needs no inline style sheet from the CSP.
     const view = createEditor(document, (host.current as HTMLElement).attachShadow({ mode: 'open' }));
     const stopSyncing = effect(() => {
       const [shown, source] = [textOf(view.state), document.source.value];

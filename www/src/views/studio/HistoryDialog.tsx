@@ -14,11 +14,30 @@ import { Diff } from './Diff.tsx';
 
 const nameOf = ({ number }: Version): string => (number ? `Version ${number}` : 'As found on disk');
 
+/** The button that deletes appears beside the one that asks, where a double click does not reach it. */
+function Deletion({ versions, onDelete }: { versions: number; onDelete: () => void }) {
+  const isAsking = useSignal(false);
+  const toggle = (): void => {
+    isAsking.value = !isAsking.value;
+  };
+  return (
+    <>
+      {isAsking.value && (
+        <Button variant="danger" onClick={onDelete}>
+          Delete {count(versions, 'version')} for good
+        </Button>
+      )}
+      <Button icon={isAsking.value ? undefined : Trash2} variant="quiet" onClick={toggle}>
+        {isAsking.value ? 'No, keep this stilt' : 'Delete stilt…'}
+      </Button>
+    </>
+  );
+}
+
 export function HistoryDialog({ document, onClose }: { document: Document; onClose: () => void }) {
   const versions = useSignal<Version[] | undefined>(undefined);
   const place = useSignal(0);
   const against = useSignal<'previous' | 'editor'>('previous');
-  const isDeleting = useSignal(false);
   const origin = document.origin.value ?? '';
   useEffect(() => {
     void reporting('Could not read the history', async () => {
@@ -36,10 +55,6 @@ export function HistoryDialog({ document, onClose }: { document: Document; onClo
         </Empty>
       </Dialog>
     );
-  const remove = (): void => {
-    if (isDeleting.value) void deleteSaved(document).then(onClose);
-    isDeleting.value = true;
-  };
   return (
     <Dialog
       title="History"
@@ -52,9 +67,7 @@ export function HistoryDialog({ document, onClose }: { document: Document; onClo
       actions={
         <>
           {origin.startsWith('saved/') && (
-            <Button icon={Trash2} variant={isDeleting.value ? 'danger' : 'quiet'} onClick={remove}>
-              {isDeleting.value ? `Delete ${count(versions.value.length, 'version')} for good` : 'Delete stilt…'}
-            </Button>
+            <Deletion versions={versions.value.length} onDelete={() => deleteSaved(document).then(onClose)} />
           )}
           <Button type="submit" icon={RotateCcw} variant="primary">
             Restore {nameOf(chosen).toLowerCase()}

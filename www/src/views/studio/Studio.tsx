@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
 import type { Document } from '../../state/document.ts';
-import { pane, runDocument } from '../../state/panes.ts';
+import { hasOnePane, pane, runDocument } from '../../state/panes.ts';
 import { save } from '../../state/saving.ts';
 import { Tabs } from '../common/Tabs.tsx';
 import { Banners } from './Banners.tsx';
@@ -10,6 +10,8 @@ import { Problems } from './Problems.tsx';
 import { SaveQuery } from './SaveQuery.tsx';
 import { Structure } from './Structure.tsx';
 import { Toolbar } from './Toolbar.tsx';
+
+const SIDES = { steps: 'Steps', bench: 'Try it' };
 
 export function Studio({ document }: { document: Document }) {
   useEffect(() => {
@@ -29,7 +31,7 @@ export function Studio({ document }: { document: Document }) {
       <h1 class="visually-hidden">Studio</h1>
       <Toolbar document={document} />
       <Banners document={document} />
-      <Tabs label="Panes" tabs={{ source: 'Source', steps: 'Steps', bench: 'Try it' }} selected={pane} />
+      <Tabs label="Panes" tabs={hasOnePane.value ? { source: 'Source', ...SIDES } : SIDES} selected={pane} />
       <div class="panes" key={document}>
         <section class="pane source" aria-label="Source">
           <Editor document={document} />

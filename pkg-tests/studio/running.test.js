@@ -1,0 +1,164 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { library } from 'stilt/library';
+import { startProvider } from '../support/provider.js';
+import { reference } from '../support/reference.js';
+import { SMALL, visit } from './support.js';
+
+const times = (amount, make) => Array.from({ length: amount }, (_, index) => make(index + 1));
+
+test('it runs at once on the simulated model, and a pruned node tells why', async (t) => {
+  const tab = await visit(t);
+  await tab.role('radio', /7$/).check();
+  await tab.editor.press('ControlOrMeta+Enter');
+  await tab.role('button', 'Draft branches, node 1: running').waitFor();
+  await tab.ended();
+  await tab.sees('Simulated: not a real answer');
+  await tab.page
+    .getByRole('listitem')
+    .filter({ hasText: /^Synthesize.*Final answer/ })
+    .waitFor();
+
+  await tab
+    .role('button', /: pruned$/)
+    .first()
+    .click();
+  await tab.sees(
+    /Pruned: .*continueIf.*Valueweak.*Tokens\d+ in, \d+ out.*Time\d.*Judge branch \d/s,
+    'Node of simulated',
+  );
+  await tab.page.keyboard.press('End');
+  await tab.sees('Judge branch 7', 'Node of simulated');
+  await tab.audit();
+
+  await tab.click('Waterfall', 'tab');
+  assert.equal(await tab.page.locator('button.bar').count(), 9);
+  await tab.audit();
+});
+
+const gatedTot = reference('cases/gated-tot.yaml');
+
+test('the reference gated tree shows four rows and seven evaluators', { skip: !gatedTot }, async (t) => {
+  using provider = await startProvider(({ prompt }) => {
+    const branch = prompt.match(/Branch Number: (\d)/)?.[1];
+    return branch ? String(branch % 2) : 'Text';
+  });
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(gatedTot);
+  await tab.role('radio', /7$/).check();
+  await tab.click('Run');
+  await tab.ended();
+  assert.deepEqual(await tab.dots(), [
+    'Draft, node 1: done',
+    ...times(7, (node) => `Evaluate, node ${node}: ${node % 2 ? 'done' : 'pruned'}`),
+    'Synthesize, node 1: done',
+    'Answer, node 1: done',
+  ]);
+  await tab.page
+    .getByRole('listitem')
+    .filter({ hasText: /^Answer.*Final answer/ })
+    .waitFor();
+});
+
+test('after a cancel, a failure or an edit, a re-run makes only the calls that it must', async (t) => {
+  let polish = { fault: 'stall' };
+  using provider = await startProvider(({ prompt }) =>
+    prompt.includes('Draft it') ? '<think>Hm.</think>A draft' : polish,
+  );
+  const tab = await visit(t, '', { expected: /status of 400/ });
+  await tab.useProvider(provider);
+  await tab.write(SMALL);
+  await tab.click('Run');
+  await tab.role('button', 'answer, node 1: running').waitFor();
+  await tab.click('Cancel');
+  await tab.ended('Cancelled');
+  await tab.click('draft, node 1: done');
+  await tab.sees(/OutputA draft.*ReasoningHm\./s, 'Node of test-model');
+
+  polish = { status: 400 };
+  await tab.click('Reuse unchanged calls');
+  await tab.ended('Failed');
+  await tab.page.getByRole('alert').filter({ hasText: 'Scripted fault' }).waitFor();
+
+  polish = 'Polished';
+  await tab.write(SMALL.replace('Polish it.', 'Shine it.'));
+  await tab.click('Reuse unchanged calls');
+  await tab.ended();
+  assert.deepEqual(await tab.dots(), ['draft, node 1: done, reused', 'answer, node 1: done']);
+  assert.equal(provider.calls.filter(({ prompt }) => prompt.includes('Draft it')).length, 1);
+});
+
+test('loops are grouped, recursion is nested, and a thousand nodes each get a dot', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(`loops: 2\n${SMALL.replace('Draft it.', 'Draft it.\n    recursion: { maxDepth: 1 }')}`);
+  await tab.sees(/Loop ×2.*recurses ≤ 1/, 'Steps');
+  await tab.click('Run');
+  await tab.ended();
+  assert.equal(await tab.page.locator('.timeline > .loop').count(), 2);
+  assert.equal(await tab.page.locator('.timeline > .loop .recursion .loop button.dot').count(), 8);
+  await tab
+    .role('button', /^Node 1 recurses/)
+    .first()
+    .click();
+  assert.equal((await tab.dots()).length, 8);
+
+  await tab.write(SMALL.replace('systemPrompt: Draft it.', 'type: template\n    nodes: 1000\n    template: "{Task}"'));
+  await tab.click('Run again');
+  await tab.sees('1000 done');
+  await tab.ended();
+  assert.equal((await tab.dots()).length, 1001);
+  await tab.click('Waterfall', 'tab');
+  await tab.page.locator('.bars').evaluate((bars) => bars.scrollTo(0, bars.scrollHeight));
+  await tab.role('button', /^answer 1 done/).click();
+  await tab.sees('Polish it.', 'Node of test-model');
+});
+
+test('a model’s Markdown is formatted, and its markup, scripts and images are not', async (t) => {
+  const answer = `**Bold** <img src=x onerror=alert(1)> <script>alert(1)</script> a < b & c
+
+![chart](https://images.invalid/a.png?q=secret) [bad](javascript:alert(1)) [good](https://docs.invalid/)`;
+  using provider = await startProvider(() => answer);
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(SMALL);
+  await tab.click('Run');
+  await tab.ended();
+  const shown = tab.page.locator('.markdown');
+  const tags = await shown.locator('*').evaluateAll((all) => all.map((one) => one.href ?? one.localName));
+  assert.deepEqual(tags, ['p', 'strong', 'p', 'https://images.invalid/a.png?q=secret', 'https://docs.invalid/']);
+  assert.match(await shown.innerText(), /<img src=x onerror=alert\(1\)> <script>alert\(1\)<\/script> a < b & c/);
+  const policy = await tab.page.locator('meta[http-equiv]').getAttribute('content');
+  assert.match(
+    policy,
+    /^default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self';.* img-src 'self' data:;/,
+  );
+});
+
+test('a trace goes out and comes back in, and a file of another shape is refused', async (t) => {
+  using provider = await startProvider(({ prompt }) => (prompt.includes('Judge branch 2') ? 'weak' : 'strong'));
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(library['gated-tot']);
+  await tab.click('Run');
+  await tab.ended();
+  const dots = await tab.dots();
+  const trace = await tab.downloaded(() => tab.click('Export trace'));
+
+  await tab.page.reload();
+  const parsed = JSON.parse(trace);
+  for (const [text, complaint] of [
+    [trace.slice(0, 200), 'not one JSON value'],
+    [JSON.stringify({ ...parsed, version: 2 }), 'reads traces of version 1'],
+    [JSON.stringify({ ...parsed, nodes: [{ ...parsed.nodes[0], prompt: {} }] }), 'nodes.0.prompt'],
+  ]) {
+    await tab.import('Import trace…', 'trace.json', text);
+    await tab.sees(complaint, 'Notices');
+  }
+  await tab.import('Import trace…', 'trace.json', trace);
+  await tab.ended();
+  assert.deepEqual(await tab.dots(), dots);
+  assert.ok(dots.includes('Evaluate, node 2: pruned'));
+});

@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { SMALL, visit } from './support.js';
+
+async function withSavedStilt(t) {
+  const tab = await visit(t);
+  await tab.write(SMALL);
+  await tab.editor.press('ControlOrMeta+s');
+  await tab.role('textbox', 'Author').fill('acme');
+  await tab.page.keyboard.press('Enter');
+  await tab.sees('Saved version 1', 'Notices');
+  return tab;
+}
+
+test('Save stamps the text, and each version outlives a reload with its diff', async (t) => {
+  const tab = await withSavedStilt(t);
+  const first = await tab.source();
+  assert.match(first, /^id: .+\nauthor: acme\nversion: 1\nname: Small\n/);
+  await tab.append('# second\n');
+  await tab.click('Save');
+  await tab.sees('Saved version 2', 'Notices');
+
+  await tab.page.reload();
+  assert.equal(await tab.source(), `${first.replace('version: 1', 'version: 2')}# second\n`);
+  await tab.append('# not saved\n');
+  await tab.click('History');
+  await tab.sees('+ # second');
+  await tab.audit();
+  await tab.role('radio', /^Version 1/).check();
+  await tab.click('Restore version 1');
+  assert.equal(await tab.source(), first);
+  await tab.click('Save');
+  await tab.sees('Saved version 3', 'Notices');
+
+  // What the restore replaced was kept.
+  await tab.click('Open them');
+  await tab.editor.filter({ hasText: '# not saved' }).waitFor();
+
+  await tab.click('Foundry', 'link');
+  await tab.role('searchbox', 'Search stilts').fill('acme/');
+  await tab.click(/^Small acme\/small/, 'link');
+  await tab.role('heading', 'Small acme/small').waitFor();
+});
+
+test('an unsaved edit, even a broken one, outlives a reload, another stilt and a discard', async (t) => {
+  const tab = await visit(t);
+  await tab.append('oops: [');
+  await tab.page.waitForURL(/draft/);
+  await tab.page.reload();
+  assert.match(await tab.source(), /oops: \[$/);
+  await tab.sees(/Stale.*Evaluate/, 'Steps');
+
+  await tab.page.getByTitle('Open another stilt').click();
+  await tab.audit();
+  await tab.role('searchbox', 'Search stilts').fill('stilt/debate');
+  await tab.page.keyboard.press('Enter');
+  await tab.editor.filter({ hasText: 'name: Debate' }).waitFor();
+  await tab.page.goBack();
+  await tab.sees('Stale', 'Steps');
+  await tab.menu('Discard edits');
+  await tab.sees('No problems', 'Problems');
+  await tab.click('Undo');
+  await tab.sees('Stale', 'Steps');
+  assert.match(await tab.source(), /oops: \[$/);
+});
+
+test('two tabs on one draft keep both edits, and both saves', async (t) => {
+  const one = await withSavedStilt(t);
+  await one.append('# both\n');
+  await one.page.waitForURL(/draft/);
+  const two = await one.duplicate();
+  await two.append('# two\n');
+  await one.page.waitForFunction(() => JSON.stringify({ ...localStorage }).includes('# two'));
+  await one.append('# one\n');
+  await one.sees('other unsaved edits');
+  await Promise.all([one.page.reload(), two.page.reload()]);
+  assert.match(await one.source(), /# both\n# one\n$/);
+  assert.match(await two.source(), /# both\n# two\n$/);
+
+  await two.click('Save');
+  await one.sees('saved in another tab');
+  await one.click('Save');
+  await one.sees('Saved version 3. Version 2 was saved since you began', 'Notices');
+  await one.click('History');
+  await one.sees(/- # two\+ # one/);
+});
+
+test('a full disk is announced, and the text stays', async (t) => {
+  const tab = await withSavedStilt(t);
+  await tab.page.evaluate(() => {
+    for (let size = 2 ** 22, key = 0; size >= 1; key++) {
+      try {
+        localStorage.setItem(`${key}`, 'x'.repeat(size));
+      } catch {
+        size /= 2;
+      }
+    }
+    IDBObjectStore.prototype.add = () => {
+      throw new DOMException('The disk is full.', 'QuotaExceededError');
+    };
+  });
+  await tab.append('# precious\n');
+  await tab.sees('storage is full');
+  await tab.click('Save');
+  await tab.sees('Not saved: The disk is full.', 'Notices');
+  assert.match(await tab.downloaded(() => tab.click('Download them')), /# precious\n$/);
+
+  for (const [leave, kind] of [
+    [() => location.assign('#/studio/library/debate'), 'confirm'],
+    [() => location.reload(), 'beforeunload'],
+  ]) {
+    const asked = tab.page.waitForEvent('dialog').then((dialog) => dialog.dismiss().then(() => dialog.type()));
+    await tab.page.evaluate(leave);
+    assert.equal(await asked, kind);
+  }
+  assert.match(await tab.source(), /# precious\n$/);
+});
+
+test('deleting a stilt takes two clicks, and leaves its text open', async (t) => {
+  const tab = await withSavedStilt(t);
+  await tab.click('History');
+  await tab.click('Delete stilt…');
+  await tab.click('Delete 1 version for good');
+  await tab.sees('Deleted', 'Notices');
+  await tab.page.reload();
+  assert.match(await tab.source(), /name: Small/);
+  await tab.click('Foundry', 'link');
+  await tab.role('searchbox', 'Search stilts').fill('acme/');
+  await tab.sees('No stilt matches');
+});
