@@ -16,6 +16,7 @@ pub enum Symbol {
 
 /// A place that defines or uses a name.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "editor"), expect(dead_code, reason = "only editors ask where a name is"))]
 pub struct Mention<'a> {
     pub symbol: Symbol,
     /// The scalar that is, or holds, the name.

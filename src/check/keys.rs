@@ -152,19 +152,19 @@ impl<'a> Checker<'a> {
             return object.entries.push((meant, entry));
         }
         object.has_unknown_keys = true;
+        self.stray_keys.add(name);
         if let Some((key, _)) = glued {
             let space = Edit::insert(span.from + key.len() + 1, " ");
             finding.help("YAML needs a space after the colon.", &[]).fix("Add a space", &[], vec![space]);
             self.stray_keys.add(key);
         } else if grammar::PARAMS.names.contains(&name) && std::ptr::eq(table, &grammar::STEP) {
-            finding.help("It belongs under `params`.", &[]).mended();
+            finding.help("It belongs under `params`.", &[]);
             if free.contains(&"params") && matches!(entry.value.style, Style::Plain | Style::Quoted | Style::Flow) {
                 let params = self.text.pair("params", &self.text.mapping(name, self.text.slice(entry.value.written())));
                 finding.fix("Move it under `params`", &[], vec![Edit::replace(entry.span(), &params)]);
             }
         } else if let Some(home) = home {
             finding.help("It is a key of @. Is it indented as it should be?", &[home.what]);
-            self.stray_keys.add(name);
         } else {
             finding.help("Use @.", &[&alternatives(table.names)]);
         }

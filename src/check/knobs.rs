@@ -7,6 +7,7 @@ use crate::config::grammar;
 use crate::config::report::Code;
 use crate::config::text::Edit;
 use crate::config::tree::Node;
+use crate::diagnostic::Severity;
 use crate::model::{Knob, KnobInput, KnobType, SliderStep};
 use crate::number;
 
@@ -118,11 +119,8 @@ impl<'a> Checker<'a> {
             steps.push(SliderStep { title, value });
         }
         let first = items.first()?;
-        if default.is_none()
-            && findings == self.report.findings.len()
-            && knob.get("default").is_none()
-            && !self.report.has_gaps
-        {
+        let is_read_whole = self.report.findings[findings..].iter().all(|finding| finding.severity != Severity::Error);
+        if default.is_none() && is_read_whole && knob.get("default").is_none() && !self.report.has_gaps {
             let edit = first.get("default").map_or_else(
                 || self.text.append(first, "default", "true"),
                 |flag| Edit::replace(flag.written(), "true"),

@@ -23,6 +23,8 @@ pub(crate) use checker::Checker;
 #[cfg(feature = "editor")]
 pub(crate) use checker::{Mention, Symbol};
 
+use crate::config::report::Report;
+use crate::config::tree::Node;
 use crate::config::{self, ConfigLimits};
 use crate::diagnostic::Diagnostic;
 use crate::model::Stilt;
@@ -47,8 +49,17 @@ pub fn compile_within(source: &str, limits: &ConfigLimits) -> Result<Stilt, Vec<
     check(source, limits, false)
 }
 
+/// The tree of a text, with its YAML slips mended in the way that makes the best stilt.
+pub(crate) fn read<'s>(source: &'s str, limits: &ConfigLimits) -> (Option<Node<'s>>, Report<'s>) {
+    config::read(source, limits, |root, text, limits| {
+        let mut checker = Checker::new(Report::new(text));
+        checker.stilt(root, limits);
+        checker.report.findings.len()
+    })
+}
+
 fn check(source: &str, limits: &ConfigLimits, always_lint: bool) -> Result<Stilt, Vec<Diagnostic>> {
-    let (root, report) = config::read(source, limits);
+    let (root, report) = read(source, limits);
     let Some(root) = root else { return Err(report.into_diagnostics()) };
     let mut checker = Checker::new(report);
     let stilt = checker.stilt(&root, limits);

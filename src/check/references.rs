@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
             self.mention(Symbol::Knob(knob), node, part);
             return Some(knob);
         }
-        if self.has_nameless_knob {
+        if self.has_nameless_knob || self.stray_keys.find(name).is_some() {
             return None;
         }
         let ids = self.knob_ids.all();

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::keys::{MISPLACED_KEY, Object};
-use crate::config::tree::Node;
+use crate::config::tree::{Node, Style};
 use crate::config::{ConfigLimits, grammar};
 use crate::model::{Count, Knob, KnobType, Stilt, Targets};
 
@@ -10,7 +10,10 @@ impl<'a> Checker<'a> {
     /// The stilt, with stand-ins wherever there is an error.
     pub fn stilt(&mut self, root: &'a Node<'a>, limits: &ConfigLimits) -> Option<Stilt> {
         if !root.is_map() {
-            self.wrong_type(root, "a stilt, with `steps` and `exit`");
+            let finding = self.wrong_type(root, "a stilt, with `steps` and `exit`")?;
+            if root.style == Style::Empty {
+                finding.message = "the file is empty, and a stilt needs `steps` and `exit`".into();
+            }
             return None;
         }
         let top = self.partial_object(root, &grammar::STILT)?;

@@ -5,7 +5,7 @@ use super::keys::head;
 use crate::config::NEEDS_QUOTES;
 use crate::config::grammar::Table;
 use crate::config::report::{Code, Finding, alternatives};
-use crate::config::text::{Edit, inside_curly_quotes, quote};
+use crate::config::text::{Edit, Span, inside_curly_quotes, quote};
 use crate::config::tree::{Node, Style, Value};
 use crate::diagnostic::Severity;
 use crate::model::{Amount, Count};
@@ -112,6 +112,13 @@ impl<'a> Checker<'a> {
                 .fix("Add quotes", &[], vec![Edit::replace(node.span, &quote(written))])
                 .mended();
             return Some(written);
+        }
+        let colon = self.text.trim_end(Span::new(0, node.span.from));
+        if node.is_map() && node.style == Style::Block && self.text.slice(colon).ends_with(':') {
+            self.report
+                .add(NEEDS_QUOTES, head(node), "YAML takes what stands before the colon in this text for a key", &[])
+                .fix("Make it a block of text", &[], vec![Edit::insert(colon.to, " |-")]);
+            return None;
         }
         self.scalar(node, "text")
     }

@@ -43,7 +43,7 @@ pub(crate) const TOO_LARGE: &Code = &Code::error("too_large");
 
 /// The value of a YAML or JSON text as the stilt reader sees it, or the first reason why it has none.
 pub fn to_json(source: &str) -> Result<serde_json::Value, Box<Diagnostic>> {
-    let (root, report) = read(source, &ConfigLimits::default());
+    let (root, report) = read(source, &ConfigLimits::default(), |_, _, _| 0);
     match report.into_diagnostics().into_iter().next() {
         Some(diagnostic) => Err(diagnostic.into()),
         None => Ok(root.map(|root| root.to_value()).unwrap_or_default()),

@@ -57,7 +57,7 @@ impl Speller {
                 return None;
             }
             let distance = strsim::osa_distance(&name, &letters(candidate));
-            if distance == 0 {
+            if distance == 0 || (length == 2 && name.chars().rev().eq(candidate.chars())) {
                 return Some(index);
             }
             if distance <= allowed {

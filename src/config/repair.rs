@@ -1,12 +1,13 @@
 //! Reads on after a syntax error. Each guess at the slip is tried on a copy of the text; the one that lets the parser
-//! get furthest becomes the diagnostic and its fix. Positions always refer to the text as it is.
+//! get furthest, and then makes the most sense, becomes the diagnostic and its fix.
+//! Positions always refer to the text as it is.
 
 use std::borrow::Cow;
 
 use super::parse::{Failure, SyntaxError, parse};
 use super::report::Report;
 use super::slips::{self, Slip};
-use super::text::{Edit, Span};
+use super::text::{Edit, Span, Text};
 use super::tree::Node;
 use super::{ConfigLimits, TOO_LARGE};
 use crate::number;
@@ -51,6 +52,9 @@ impl<'s> Patched<'s> {
     }
 }
 
+/// Counts what is wrong with a tree. A misplaced line is often valid YAML in several columns, and meant in one.
+pub type Judge = fn(&Node, Text, &ConfigLimits) -> usize;
+
 struct Attempt<'s> {
     edits: Vec<Edit>,
     report: Report<'s>,
@@ -58,9 +62,9 @@ struct Attempt<'s> {
 }
 
 impl<'s> Attempt<'s> {
-    fn new(source: &'s str, edits: Vec<Edit>, limits: &ConfigLimits) -> Self {
-        let mut report = Report::new(source);
-        let outcome = parse(&Patched::new(source, &edits), limits, &mut report);
+    fn new(text: Text<'s>, edits: Vec<Edit>, limits: &ConfigLimits) -> Self {
+        let mut report = Report::new(text);
+        let outcome = parse(&Patched::new(text.source, &edits), limits, &mut report);
         Self { edits, report, outcome }
     }
 
@@ -77,32 +81,42 @@ impl<'s> Attempt<'s> {
 }
 
 /// The tree, unless the text is too large or too broken, and what was found on the way.
-pub fn read<'s>(source: &'s str, limits: &ConfigLimits) -> (Option<Node<'s>>, Report<'s>) {
+pub fn read<'s>(source: &'s str, limits: &ConfigLimits, count_mistakes: Judge) -> (Option<Node<'s>>, Report<'s>) {
+    let text = Text::new(source);
     if source.len() > limits.bytes {
-        let mut report = Report::new(source);
+        let mut report = Report::new(text);
         let message = "the config is over the limit of @ bytes";
         report.add(TOO_LARGE, Span::default(), message, &[&number::print(limits.bytes as f64)]);
         return (None, report);
     }
-    let mut current = Attempt::new(source, Vec::new(), limits);
-    let text = current.report.text;
-    // Each guess costs a parse, so a large text gets few.
-    let mut guesses_left = (2 + (1 << 20) / (source.len() + 1)).min(200);
+    let mut current = Attempt::new(text, Vec::new(), limits);
+
+    // In bytes parsed. Each guess costs a parse, so a large text gets few.
+    let mut work_left = (2 << 20) + 2 * source.len();
     let mut found: Vec<Slip> = Vec::new();
     while let Some(error) = current.error() {
         let line_end = text.line_end(error.at);
         let mut best: Option<(Slip, Attempt)> = None;
+        let mut fewest_mistakes = 0;
         for slip in slips::guesses(text, error) {
             let reach = best.as_ref().map_or(line_end, |(_, attempt)| attempt.reach());
-            let is_settled = best.is_some() && (slip.is_last_resort() || reach > line_end + CONVINCING);
-            if is_settled || guesses_left == 0 || found.len() == MOST_SLIPS {
+            let is_settled =
+                best.is_some() && (slip.is_last_resort() || (reach > line_end + CONVINCING && fewest_mistakes == 0));
+            if is_settled || work_left == 0 || found.len() == MOST_SLIPS {
                 break;
             }
             let Some(edits) = merge(&current.edits, &slip.edits) else { continue };
-            guesses_left -= 1;
-            let attempt = Attempt::new(source, edits, limits);
-            if attempt.reach() > reach {
-                best = Some((slip, attempt));
+
+            let attempt = Attempt::new(text, edits, limits);
+            work_left = work_left.saturating_sub(4096 + source.len() / 16 + attempt.reach().min(source.len()));
+            let mistakes = match &attempt.outcome {
+                Ok(root) if slip.moves_lines() || fewest_mistakes > 0 => {
+                    attempt.report.findings.len() + count_mistakes(root, text, limits)
+                }
+                _ => 0,
+            };
+            if attempt.reach() > reach || (attempt.outcome.is_ok() && mistakes < fewest_mistakes) {
+                (best, fewest_mistakes) = (Some((slip, attempt)), mistakes);
             }
         }
         let Some((slip, attempt)) = best else {

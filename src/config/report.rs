@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Fix, Severity, TextEdit};
 
 /// A kind of diagnostic. The doc comment on each `Code` constant is its page under `docs/diagnostics`.
 pub struct Code {
-    name: &'static str,
+    pub name: &'static str,
     severity: Severity,
 }
 
@@ -26,7 +26,7 @@ pub struct Finding {
     code: &'static str,
     pub severity: Severity,
     span: Span,
-    message: String,
+    pub message: String,
     help: Option<String>,
     fix_title: String,
     edits: Vec<Edit>,
@@ -67,8 +67,8 @@ pub struct Report<'s> {
 }
 
 impl<'s> Report<'s> {
-    pub fn new(source: &'s str) -> Self {
-        Self { text: Text::new(source), findings: Vec::new(), muted: Vec::new(), has_gaps: false }
+    pub fn new(text: Text<'s>) -> Self {
+        Self { text, findings: Vec::new(), muted: Vec::new(), has_gaps: false }
     }
 
     /// See [`fill`] for the template.
@@ -120,7 +120,7 @@ impl<'s> Report<'s> {
         for key in order.into_sorted_vec() {
             let finding = &mut self.findings[key as u32 as usize];
             let (start, to) = (offsets.position(finding.span.from), offsets.utf16(finding.span.to));
-            let mut same_start = diagnostics.iter().rev().take_while(|earlier| earlier.from == start.offset);
+            let mut same_start = diagnostics.iter().rev().take(16).take_while(|earlier| earlier.from == start.offset);
             if same_start.any(|earlier| earlier.code == finding.code && earlier.message == finding.message) {
                 continue;
             }

@@ -79,6 +79,10 @@ impl Slip {
         matches!(self.trust, Trust::Sweeping | Trust::Loss)
     }
 
+    pub fn moves_lines(&self) -> bool {
+        self.code.name == BAD_INDENTATION.name
+    }
+
     pub fn report(self, report: &mut Report) {
         let finding = report.add(self.code, self.span, self.message, &[&self.argument]);
         match self.trust {
@@ -120,6 +124,9 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
     let line = Line::at(text, error.at);
     let above = line.above(text);
     let keyed = Line::at(text, error.last_key.max(text.start));
+    if above.is_none() {
+        guesses.fence(line);
+    }
     if error.kind == ErrorKind::UnknownQuotedScalarEscape {
         guesses.backslashes(error.at);
     }
@@ -138,6 +145,7 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
         }
         for suspect in &suspects {
             guesses.colon(*suspect);
+            guesses.dash(*suspect, false);
             guesses.unclosed(suspect.content(), !suspect.has_text_value(text));
         }
         let is_own_entry = line.is_item() || (line.value.is_some() && is_key(line.word));
@@ -147,6 +155,11 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
         guesses.comma(error.at, above);
         guesses.quotes_in_flow(line, error.at);
         guesses.quotes(line, false);
+        if line.is_item() {
+            let deeper = std::iter::successors(above, |line| line.above(text))
+                .take_while(|earlier| earlier.indent() > line.indent());
+            deeper.last().into_iter().for_each(|first| guesses.dash(first, true));
+        }
         guesses.indentation(line, above);
         guesses.quotes(keyed, is_own_entry);
         guesses.unclosed(Span::new(keyed.body.from, above.unwrap_or(line).end), true);
@@ -198,6 +211,22 @@ impl Guesses<'_> {
         &mut self.list[index]
     }
 
+    /// A stilt that was copied from a chat or a README along with its code fence.
+    fn fence(&mut self, first: Line) {
+        let text = self.text;
+        if !text.slice(first.body).starts_with("```") {
+            return;
+        }
+        let opening =
+            Span::new(first.indentation.from, first.below(text).map_or(first.end, |next| next.indentation.from));
+        let last = Line::at(text, text.source.trim_ascii_end().len());
+        let message = "this Markdown code fence is not part of the stilt";
+        let slip = self.add(YAML_SYNTAX, first.body, message, "Remove the fence", Edit::replace(opening, ""));
+        if last.end > first.end && text.slice(last.body) == "```" {
+            slip.edits.push(Edit::replace(Span::new(last.indentation.from, text.source.len()), ""));
+        }
+    }
+
     /// Whoever indents one line with tabs does it throughout, so all are mended as one.
     fn tabs(&mut self, line: Line) {
         let text = self.text;
@@ -209,7 +238,8 @@ impl Guesses<'_> {
             true => "this line is indented with a tab, and YAML takes only spaces",
             false => "this line is indented with no-break spaces, and YAML takes only plain ones",
         };
-        for tab in ["  ", "    ", "      ", "        "] {
+        for width in 1..=6 {
+            let tab = &" ".repeat(2 * width);
             let respace = |line: &Line| {
                 let spaces = text.slice(line.indentation).chars().map(|c| if c == '\t' { tab } else { " " });
                 Edit::replace(line.indentation, &spaces.collect::<String>())
@@ -236,26 +266,27 @@ impl Guesses<'_> {
         {
             self.move_line(above, line.indent(), false);
         }
-        if line.value.is_none() && !line.is_item() {
+        let is_entry = line.is_item() || (line.value.is_some() && is_key(line.word));
+        if !is_entry {
             self.move_line(line, above.indent(), false);
             self.move_line(line, above.column() + 2, false);
-            return None;
         }
         let mut columns = 0u64;
         for earlier in std::iter::successors(Some(above), |line| line.above(text)).take(200) {
-            if earlier.is_item() == line.is_item() || earlier.is_item() {
+            if earlier.is_item() || (!line.is_item() && is_key(earlier.word) && earlier.value.is_some()) {
                 columns |= 1 << if line.is_item() { earlier.indent() } else { earlier.column() }.min(63);
             }
         }
         let indent = line.indent();
         let nearby = (1..=8).flat_map(|distance| [indent + distance, indent.wrapping_sub(distance)]);
-        for column in nearby.filter(|column| *column < 63 && columns >> column & 1 == 1).take(3) {
+        for column in nearby.filter(|column| is_entry && *column < 63 && columns >> column & 1 == 1).take(4) {
             self.move_line(line, column, false);
             if line.is_item() {
                 self.move_line(line, column, true);
             }
         }
-        self.move_line(above, indent.saturating_sub(above.column() - above.indent()), false);
+        let dashes = if line.is_item() { 0 } else { above.column() - above.indent() };
+        self.move_line(above, indent.saturating_sub(dashes), false);
         None
     }
 
@@ -275,11 +306,23 @@ impl Guesses<'_> {
         }
     }
 
+    fn dash(&mut self, line: Line, may_be_key: bool) {
+        let is_item = may_be_key || self.text.slice(line.body).starts_with(['{', '*']);
+        if is_item && !line.is_item() && self.text.slice(line.indentation).ends_with("  ") {
+            let edit = Edit::replace(Span::new(line.body.from - 2, line.body.from), "- ");
+            self.add(BAD_INDENTATION, line.body, "an item of a list starts with `- `", "Add a dash", edit);
+        }
+    }
+
     fn colon(&mut self, line: Line) {
         let after_word = line.body.from + line.word.len();
         let rest = self.text.slice(Span::new(after_word, line.body.to));
         let word = Span::new(line.body.from, after_word);
-        if line.word.strip_prefix('-').is_some_and(is_key) {
+        if line
+            .word
+            .strip_prefix('-')
+            .is_some_and(|word| is_key(word) || (word.is_empty() && rest.starts_with(['{', '*', '&'])))
+        {
             self.add(
                 YAML_SYNTAX,
                 word,

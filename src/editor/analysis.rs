@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 
 use super::Range;
-use crate::check::{Checker, Mention, Symbol};
+use crate::check::{self, Checker, Mention, Symbol};
+use crate::config::ConfigLimits;
 use crate::config::offsets::Offsets;
 use crate::config::text::{Span, Text};
 use crate::config::tree::{Node, Style};
-use crate::config::{self, ConfigLimits};
 use crate::model::Stilt;
 
 pub struct Analysis<'a> {
@@ -22,7 +22,7 @@ pub struct Analysis<'a> {
 /// Gives `None` if the text cannot be read at all.
 pub fn analyse<T>(source: &str, question: impl FnOnce(&Analysis) -> Option<T>) -> Option<T> {
     let limits = ConfigLimits::default();
-    let (root, report) = config::read(source, &limits);
+    let (root, report) = check::read(source, &limits);
     let root = &root?;
     let mut checker = Checker::new(report);
     let stilt = checker.stilt(root, &limits);

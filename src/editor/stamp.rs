@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::check;
 use crate::config::text::{Edit, Span, Text};
 use crate::config::tree::{Node, Style};
-use crate::config::{self, ConfigLimits, Patched};
+use crate::config::{ConfigLimits, Patched};
 
 /// What is left out stays as it is.
 #[derive(Debug, Clone, Default)]
@@ -71,7 +72,7 @@ pub fn stamp(source: &str, stamp: &Stamp) -> Result<String, String> {
 }
 
 fn mapping(source: &str) -> Option<Node<'_>> {
-    config::read(source, &ConfigLimits::default()).0.filter(Node::is_map)
+    check::read(source, &ConfigLimits::default()).0.filter(Node::is_map)
 }
 
 fn prepend(text: Text, root: &Node, entries: &[String]) -> Edit {

@@ -72,6 +72,8 @@ fn knobs() {
     let [a, b, c] = [1, 2, 3].map(|value| format!("title: T, value: {value}"));
     check("bad_slider", &slider(&format!("«steps»: [{{ {a}, default: true }}, {{ {b} }}]")), None);
     check("bad_slider", &slider(&format!("«steps»: [{{ {a} }}, {{ {b} }}, {{ {c} }}]")), Some("1, default: true"));
+    let curly = slider(&format!("steps: [{{ {a} }}, {{ {b} }}, {{ title: “T”, value: 3 }}]"));
+    assert_eq!(codes(&curly), ["bad_slider", "curly_quotes"]);
     let twice = format!("steps: [{{ {a}, default: true }}, {{ {b}, «default: true» }}, {{ {c} }}]");
     check("bad_slider", &slider(&twice), Some("value: 2 }"));
     check(

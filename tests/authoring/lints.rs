@@ -46,6 +46,15 @@ fn placeholders() {
 }
 
 #[test]
+fn a_placeholder_copied_from_another_step() {
+    let source = a_with(
+        "continueIf: { not: x }, fields: [{ name: Draft, type: nodeInfo }]",
+        &step("systemPrompt: Mend «{Draft}»."),
+    );
+    check("misspelt_placeholder", &source, None);
+}
+
+#[test]
 fn one_of_many() {
     let reader = field("type: ingest, from: { stepId: «a» }");
     check("one_of_many", &a_with("split: { by: lines, max: 3 }", &reader), Some("multi_ingest"));

@@ -34,6 +34,7 @@ fn text_that_needs_quotes() {
     check("needs_quotes", &prompted("name: «Step 1: draft»\nnodes: 1"), Some("\"Step 1: draft\""));
     check("needs_quotes", &prompted("extract: { pattern: «^[0-9]+$» }"), Some("{ pattern: \"^[0-9]+$\" }"));
     check("needs_quotes", &prompted("fields: [{ name: «Q: a», type: nodeInfo }]"), Some("name: \"Q: a\", type"));
+    check("needs_quotes", &amid("systemPrompt:\n  «Reply with: yes»"), Some("systemPrompt: |-\n"));
     check("needs_quotes", &step("systemPrompt: !Important «be brief»"), None);
 }
 
@@ -92,6 +93,18 @@ fn indentation() {
     check("bad_indentation", &amid("systemPrompt: Go.").replace("  - id: b", " «- id: b»"), Some("\n  - id: b"));
     check("bad_indentation", &amid("systemPrompt: |\n  Go on,\n«and on.»"), Some("\n      and on."));
     check("bad_indentation", &amid("systemPrompt: Go.").replace("    name: B", "«\t»name: B"), Some("\n    name: B"));
+    check("bad_indentation", &amid("systemPrompt: |\n   «One,»\n  two,\n  three."), Some("|\n      One,"));
+    check("bad_indentation", &amid("systemPrompt: |\n  Go.\n «nodes: 1»"), Some("\n    nodes"));
+    check(
+        "bad_indentation",
+        &prompted("recursion:\n  maxDepth: 1\n  if: { not: x }").replace("      if", "«\t»if"),
+        Some("\n      if"),
+    );
+    check(
+        "bad_indentation",
+        &prompted("fields:\n    «name: F»\n    type: nodeInfo\n  - { name: G, type: nodeInfo }"),
+        Some("  - name: F"),
+    );
     let tabbed = "exit: a\nsteps:\n«\t»- id: a\n\t\tname: A\n\t\tsystemPrompt: Go.\n";
     check("bad_indentation", tabbed, Some("\n  - id: a\n    name: A"));
     check("bad_indentation", &tabbed.replace('\t', "\u{a0}\u{a0}"), Some("\n  - id: a\n    name: A"));

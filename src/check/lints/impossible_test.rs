@@ -1,6 +1,7 @@
 use super::Gate;
 use crate::check::Checker;
 use crate::config::report::{Code, alternatives};
+use crate::config::tree::Style;
 use crate::model::{Extract, Stilt, Test};
 use crate::number;
 
@@ -48,9 +49,7 @@ pub fn check(checker: &mut Checker, stilt: &Stilt, gate: &Gate) -> bool {
         let finding =
             checker.report.add(IMPOSSIBLE_TEST, gate.node.span, "the value of % is never %", &[&step.id, text]);
         finding.help(help, &[&alternatives(&choices)]);
-        if let Some(meant) =
-            meant.filter(|_| gate.node.text().is_some() && gate.node.style != crate::config::tree::Style::Block)
-        {
+        if let Some(meant) = meant.filter(|_| gate.node.text().is_some() && gate.node.style != Style::Block) {
             finding.fix_by_writing(meant, checker.text.rewrite(gate.node, meant));
         }
         return true;

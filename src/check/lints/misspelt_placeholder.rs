@@ -1,5 +1,6 @@
 use crate::check::Checker;
 use crate::check::checker::LiteralBraces;
+use crate::config::names::Names;
 use crate::config::report::Code;
 use crate::config::text::Edit;
 
@@ -21,6 +22,12 @@ const MISSPELT_PLACEHOLDER: &Code = &Code::warning("misspelt_placeholder");
 /// Tells how many it found.
 pub fn check(checker: &mut Checker) -> usize {
     let findings = checker.report.findings.len();
+    let mut all_fields = Names::default();
+    if !checker.literal_braces.is_empty() {
+        for name in checker.steps.iter().flat_map(|step| step.field_names.all()) {
+            all_fields.add(name);
+        }
+    }
     for braces in std::mem::take(&mut checker.literal_braces) {
         let name = braces.text.trim_matches(['{', '}', ' ']);
         let is_data = name.len() > 80 || name.bytes().any(|byte| b"\"':,\n\\".contains(&byte));
@@ -39,6 +46,11 @@ pub fn check(checker: &mut Checker) -> usize {
             if braces.span.is_some() && !meant.contains(['"', '\'', '\\', ':', '#']) {
                 finding.fix_by_writing(&meant, Edit::replace(span, &meant));
             }
+        } else if !name.is_empty() && all_fields.find(name).is_some() {
+            checker
+                .report
+                .add(MISSPELT_PLACEHOLDER, span, "% is a field of another step, but not of this one", &[name])
+                .help("Add the field to this step's `fields`.", &[]);
         } else if name.starts_with("input.") {
             checker
                 .report

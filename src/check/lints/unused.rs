@@ -47,6 +47,20 @@ const UNUSED_KNOB: &Code = &Code::warning("unused_knob");
 /// ```
 const UNUSED_FIELD: &Code = &Code::warning("unused_field");
 
+/// A step calls a model, and its `template` then replaces the reply without using it.
+///
+/// A step that only fills in a template needs `type: template`. On any other step, `{output}` stands for the reply.
+///
+/// ```diff
+///  exit: echo
+///  steps:
+///    - id: echo
+/// +    type: template
+///      fields: [{ name: Message, type: text, from: input.context }]
+///      template: "You said: {Message}"
+/// ```
+const UNUSED_REPLY: &Code = &Code::warning("unused_reply");
+
 pub fn steps(checker: &mut Checker, stilt: &Stilt) {
     let mut is_read = vec![false; stilt.steps.len()];
     for (reader, step) in stilt.steps.iter().enumerate() {
@@ -54,8 +68,23 @@ pub fn steps(checker: &mut Checker, stilt: &Stilt) {
     }
     for (index, step) in stilt.steps.iter().enumerate() {
         let has_effect = step.continue_if.is_some() || step.stop_if.is_some() || step.kind == StepType::Function;
-        let id =
-            checker.steps[index].object.get("id").filter(|_| !is_read[index] && !has_effect && index != stilt.exit);
+        let keys = &checker.steps[index].object;
+        let drops_reply = step
+            .template
+            .as_ref()
+            .is_some_and(|template| !template.iter().any(|segment| matches!(segment, Segment::Output)));
+        if drops_reply && step.calls_model() && step.system_prompts.is_empty() && !has_effect && !step.parses_reply() {
+            let finding = checker.report.add(
+                UNUSED_REPLY,
+                keys.key_span("template"),
+                "% calls a model, and this drops the reply",
+                &[&step.id],
+            );
+            if ["model", "params", "history"].iter().all(|key| keys.get(key).is_none()) {
+                finding.fix("Make it a `template` step", &[], vec![checker.text.set(keys.node, "type", "template")]);
+            }
+        }
+        let id = keys.get("id").filter(|_| !is_read[index] && !has_effect && index != stilt.exit);
         if let Some(id) = id {
             checker
                 .report
