@@ -24,5 +24,7 @@ monaco.editor.create(document.getElementById('editor') as HTMLElement, {
   language: 'yaml',
   automaticLayout: true,
   tabSize: 2,
+  // To Monaco, a YAML key is a string until its colon is typed.
+  quickSuggestions: { other: true, strings: true },
   wordBasedSuggestions: 'off',
 });

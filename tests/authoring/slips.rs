@@ -54,6 +54,7 @@ fn an_unquoted_knob() {
 
 #[test]
 fn punctuation() {
+    check("yaml_syntax", &format!("«```yaml»\n{}```\n", prompted("")), Some("exit: b"));
     check("yaml_syntax", &amid("systemPrompt: «\"Go.»"), Some("\"Go.\"\n"));
     check("yaml_syntax", &amid("«systemPrompt Go.»"), Some("systemPrompt: Go."));
     check("yaml_syntax", &amid("«systemPrompt = Go.»"), Some("systemPrompt: Go."));
