@@ -69,9 +69,17 @@ export function scorer({ method, extract, tolerance }: ScoringOptions) {
     },
   };
 
+  // `extract` reads scores, where `3/4` is 3. As the answer to a question it is 0.75, and `3,5` may be anything.
+  const readQuantity = async (text: string): Promise<string | undefined> => {
+    const ending = /\d[\d,./ ]*$/.exec(text.slice(0, text.search(/\d\D*$/) + 1).slice(-80))?.[0] ?? '';
+    if (/\d,(\d{1,2}|\d{4,})$/.test(ending)) return undefined;
+    const [last, divisor] = [await read(number, text), /\d ?\/ ?(\d[\d.]*)$/.exec(ending)?.[1]];
+    return last !== undefined && divisor !== undefined ? String(Number(last) / Number(divisor)) : last;
+  };
+
   return async (answer: string, expected: readonly string[]): Promise<Score> => {
     let value = (await read(part, answer)) ?? (extract === undefined ? answer : undefined);
-    if (value !== undefined && method === 'number') value = await read(number, value);
+    if (value !== undefined && method === 'number') value = await readQuantity(value);
     if (value === undefined) return { status: 'unread' };
     const shown = value === answer ? undefined : value;
     for (const one of expected) if (await matchers[method](value, one)) return { status: 'right', value: shown };
