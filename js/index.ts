@@ -17,5 +17,6 @@ export type {
   RunResult,
   StepFunction,
 } from './options.ts';
+export { redact } from './redact.ts';
 export { type CompileOptions, type StiltSource, validate } from './source.ts';
 export { compile, type Stilt } from './stilt.ts';

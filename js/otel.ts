@@ -1,6 +1,7 @@
 // `stilt/otel`: a run's events as OpenTelemetry spans, in the GenAI conventions (semantic-conventions-genai 0.1).
 
 import type { StepPlace, Usage } from './generated/types.ts';
+import { logFault } from './handler/log.ts';
 import type { HandlerOptions } from './handler/options.ts';
 import type { RunEvent, RunOptions, StepFunction } from './options.ts';
 import type { Stilt } from './stilt.ts';
@@ -73,8 +74,7 @@ export function withTelemetry<Env, Context>(
       const { error } = outcome;
       if (error) runs.get(outcome.request)?.fail(error);
       // An `onResult` turns the handler's own log off, and a span holds no message.
-      if (error && !options.onResult && error.param === undefined && !['aborted', 'all_pruned'].includes(error.code))
-        console.error(`stilt: ${error.code}: ${error.message}`);
+      if (error && !options.onResult) logFault(error);
       return options.onResult?.(outcome);
     },
   };

@@ -1,8 +1,10 @@
 // `stilt/workflows`: a run as steps of Cloudflare Workflows. After an interruption the engine calls the workflow again
 // from its start, and each step that had finished gives what it stored. So the run is simply made again.
 
+// By name, so that it is the build that the runtime picks.
+import { redact } from 'stilt';
 import { describeThrown } from './error.ts';
-import type { AroundCall, ProviderOptions, RunOptions, RunResult, StepFunction } from './options.ts';
+import type { AroundCall, RunOptions, RunResult, StepFunction } from './options.ts';
 import type { Stilt } from './stilt.ts';
 
 type StepResult = string | ReadableStream<Uint8Array>;
@@ -85,7 +87,7 @@ class StepLog {
   readonly #step: WorkflowStep;
   readonly #prefix: string;
   readonly #config: Parameters<WorkflowStep['do']>[1];
-  readonly #secrets: string[];
+  readonly redact: (text: string) => string;
   readonly #attempts = new Map<string, number>();
   readonly #breaker = new AbortController();
   /** The engine itself failed a step. That must end the run, and not look like a provider's fault that may be pruned. */
@@ -100,11 +102,8 @@ class StepLog {
       retries: { limit: 5, delay: 1000, backoff: 'constant' },
       timeout: Math.min(Math.max(callTimeoutMs, functionTimeoutMs) + 60_000, DAY_MS),
     };
-    this.#secrets = [options, ...Object.values(options.providers ?? {})].flatMap(secretsOf);
+    this.redact = (text) => redact(text, options);
   }
-
-  readonly redact = (text: string): string =>
-    this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
 
   /** What was cancelled takes no more steps once the run has ended. */
   close(): void {
@@ -181,14 +180,6 @@ async function keep(response: Response, redact: (text: string) => string): Promi
   const isCompletion = response.ok && body.includes('"choices"') && !/"error"\s*:\s*[{"]/.test(body);
   const headers = Object.fromEntries([...response.headers].filter(([name]) => RETRY_HEADERS.includes(name)));
   return { status: response.status, headers, body: isCompletion ? body : redact(body) };
-}
-
-function secretsOf({ apiKey = '', headers = {}, baseURL = '' }: ProviderOptions): string[] {
-  const inQuery = baseURL.split('?')[1]?.split(/[&=]/) ?? [];
-  const words = [apiKey, ...Object.values(headers), ...inQuery].map(
-    (value) => `${value}`.trim().split(' ').at(-1) ?? '',
-  );
-  return words.filter((word) => word.length >= 6);
 }
 
 /** A function that ignores its signal must not keep its step open. */

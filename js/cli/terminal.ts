@@ -41,6 +41,12 @@ export function escapeText(text: string): string {
     .replace(UNSAFE, (character) => ('\n\t'.includes(character) ? character : visible(character)));
 }
 
+/** JSON leaves raw some characters that drive a terminal. */
+export function toJson(value: unknown, indent?: number): string {
+  const text = JSON.stringify(value, null, indent);
+  return text.replace(UNSAFE, (character) => (character === '\n' ? character : `\\u${hex(character, 4)}`));
+}
+
 class Output {
   readonly style: Style;
   /** It can be drawn on, and not only written to. */
@@ -95,8 +101,7 @@ class Output {
   }
 
   json(value: unknown): void {
-    const text = JSON.stringify(value, null, 2);
-    this.line(text.replace(UNSAFE, (character) => (character === '\n' ? character : `\\u${hex(character, 4)}`)));
+    this.line(toJson(value, 2));
   }
 
   /** Resolves when all that was written has left the process, or never can. */

@@ -7,6 +7,7 @@ import type { CheckedSource } from '../source.ts';
 import { type Doorkeeper, doorkeeper, misconfigured } from './auth.ts';
 import { type CompletionJob, complete } from './completion.ts';
 import { corsHeaders, isUnaskedPost } from './cors.ts';
+import { logFault } from './log.ts';
 import type { ExecutionContext, Handler, HandlerOptions, RequestContext } from './options.ts';
 import { asStiltError, errorReply, json, refusal } from './replies.ts';
 import { SourceCache } from './sources.ts';
@@ -42,12 +43,6 @@ export function createHandler<Env = unknown>(
       return response;
     },
   };
-}
-
-/** The caller gets fixed text for the owner's mistakes, so the owner must hear of them some other way. */
-function logFault({ code, message, param }: StiltError): void {
-  if (param === undefined && code !== 'aborted')
-    console.error(`stilt: ${code}: ${code === 'all_pruned' ? 'every node of a step was pruned' : message}`);
 }
 
 type Visit<Env> = Omit<RequestContext<Env>, 'author' | 'slug'>;

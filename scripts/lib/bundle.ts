@@ -84,6 +84,7 @@ async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string):
     splitting: true,
     platform: 'neutral',
     packages: 'external',
+    external: ['stilt'],
     loader: { '.wasm': 'base64' },
     plugins: [plugin],
   });

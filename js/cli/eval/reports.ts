@@ -3,6 +3,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CliError, fileError } from '../errors.ts';
+import { toJson } from '../terminal.ts';
 import type { CaseResult, ScoredRun } from './evaluation.ts';
 import { caseElement, pageEnd, pageStart } from './html/page.ts';
 import { costOf, type Prices } from './prices.ts';
@@ -51,12 +52,6 @@ export async function writeReports(
     for (const path of Object.values(paths)) rmSync(draftOf(path), { force: true });
     throw thrown instanceof CliError ? thrown : fileError('write the reports in', folder, thrown);
   }
-}
-
-/** JSON leaves raw some characters that drive a terminal, where `--json` sends it. */
-function toJson(value: unknown, indent?: number): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped);
 }
 
 function reported({ of: { line, question, inputs, expected }, runs }: CaseResult, prices: Prices): ReportedCase {
