@@ -5,6 +5,7 @@ mod exact_gate;
 mod exit_may_not_run;
 mod idle_loops;
 mod impossible_test;
+mod key_in_prompt;
 mod misspelt_placeholder;
 mod needless_last_call;
 mod one_of_many;
@@ -19,8 +20,9 @@ pub fn run(checker: &mut Checker, stilt: &Stilt) {
     // After an error that left a stand-in, the wiring is unknown, and a lint about it would be an echo.
     let knows_wiring = checker.report.is_all_mended();
     let has_cut_prompts = comment_cuts_prompt::check(checker);
+    let has_swallowed_keys = key_in_prompt::check(checker);
     let misspelt = misspelt_placeholder::check(checker);
-    if !knows_wiring {
+    if !knows_wiring || has_swallowed_keys {
         return;
     }
     unused::steps(checker, stilt);
