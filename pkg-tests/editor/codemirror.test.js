@@ -68,7 +68,10 @@ test('underlines a mistake, and fixes it by button or by key', async () => {
 test('completes as you type', async () => {
   const pick = async (typed, label) => {
     await page.keyboard.type(typed);
-    await page.locator('.cm-completionLabel').and(page.getByText(label, { exact: true })).click();
+    await page
+      .locator('.cm-completionLabel')
+      .and(page.getByText(label, { exact: true }))
+      .click();
   };
   await open(SOURCE.replace('Improve it.', 'Improve ‸}.'));
   await pick('{Dr', '{Draft}');
