@@ -23,15 +23,30 @@ test('every library stilt is listed, and a caller sets knobs and watches the ans
   await tab.sees('Loop ×1');
   assert.equal(await rounds.inputValue(), '1');
 
+  // A provider in the page, whose stream waits half way until it is told to go on.
+  await tab.useProvider({ baseURL: new URL(tab.page.url()).origin });
   await tab.page.evaluate(() => {
-    globalThis.answers = new Set();
-    const note = () => globalThis.answers.add(document.querySelector('.markdown')?.textContent ?? '');
-    new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
+    const chunk = (content, finish_reason) =>
+      `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`;
+    const start = (stream) => {
+      stream.enqueue(chunk('First half, '));
+      globalThis.goOn = () => {
+        stream.enqueue(`${chunk('second half.', 'stop')}data: [DONE]\n\n`);
+        stream.close();
+      };
+    };
+    globalThis.fetch = async (_, { body }) =>
+      JSON.parse(body).stream
+        ? new Response(new ReadableStream({ start }).pipeThrough(new TextEncoderStream()), {
+            headers: { 'content-type': 'text/event-stream' },
+          })
+        : Response.json({ choices: [{ message: { content: 'A view' }, finish_reason: 'stop' }] });
   });
   await tab.click('Ask');
+  await tab.sees(/Answer so far.*First half,/);
+  await tab.page.evaluate(() => globalThis.goOn());
   await tab.ended();
-  const answers = await tab.page.evaluate(() => [...globalThis.answers].filter(Boolean));
-  assert.ok(answers.length > 1 && answers.at(-1).startsWith(answers[0].trim()), answers.join('\n'));
+  await tab.sees('First half, second half.');
   await tab.sees('Final answer');
   await tab.audit();
 });

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { serveFolder } from '../support/browser.js';
 import { startProvider } from '../support/provider.js';
 import { dist, SMALL, visit } from './support.js';
@@ -54,6 +55,12 @@ test('a server that does not allow the page is explained as CORS', async (t) => 
   await tab.page.getByRole('dialog').filter({ hasText: '(CORS)' }).waitFor();
 });
 
+async function temporaryFolder(t) {
+  const folder = await mkdtemp(join(tmpdir(), 'stilt-studio-'));
+  t.after(() => rm(folder, { recursive: true }));
+  return folder;
+}
+
 async function startCommand(t, folder, { baseURL }) {
   const env = { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: KEY };
   const flags = ['--port', '0', '--model', 'test-model'];
@@ -65,8 +72,7 @@ async function startCommand(t, folder, { baseURL }) {
 
 test('under `stilt studio` it opens the folder, calls through the command, and writes over no change unasked', async (t) => {
   using provider = await startProvider(() => 'Text');
-  const folder = await mkdtemp(join(tmpdir(), 'stilt-studio-'));
-  t.after(() => rm(folder, { recursive: true }));
+  const folder = await temporaryFolder(t);
   const file = join(folder, 'small.yaml');
   await writeFile(file, SMALL.replaceAll('\n', '\r\n'));
   const tab = await visit(t, '', { url: await startCommand(t, folder, provider), expected: /status of 409/ });
@@ -95,4 +101,17 @@ test('under `stilt studio` it opens the folder, calls through the command, and w
     .first()
     .check();
   await tab.sees('+ # theirs');
+});
+
+test('a simulated trace from `stilt run` opens, and is not offered to a real provider', async (t) => {
+  const file = join(await temporaryFolder(t), 'trace.json');
+  const command = [join(dist, 'cli.js'), 'run', 'gated-tot', 'Why?', '--simulate', '--trace', file];
+  await promisify(execFile)(process.execPath, command, { env: {} });
+  const tab = await visit(t);
+  await tab.import('Import trace…', 'trace.json', await readFile(file));
+  await tab.sees(/Final answer.*Simulated: not a real answer/);
+  const reuse = tab.role('button', 'Reuse unchanged calls');
+  await reuse.waitFor();
+  await tab.useProvider({ baseURL: new URL(tab.page.url()).origin });
+  await reuse.waitFor({ state: 'detached' });
 });

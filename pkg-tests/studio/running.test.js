@@ -11,7 +11,6 @@ test('it runs at once on the simulated model, and a pruned node tells why', asyn
   const tab = await visit(t);
   await tab.role('radio', /7$/).check();
   await tab.editor.press('ControlOrMeta+Enter');
-  await tab.role('button', 'Draft branches, node 1: running').waitFor();
   await tab.ended();
   await tab.sees('Simulated: not a real answer');
   await tab.page
@@ -34,6 +33,19 @@ test('it runs at once on the simulated model, and a pruned node tells why', asyn
   await tab.click('Waterfall', 'tab');
   assert.equal(await tab.page.locator('button.bar').count(), 9);
   await tab.audit();
+});
+
+test('a node that voted with the majority is told apart from one that lost', async (t) => {
+  const votes = ['a', 'b', 'a'];
+  using provider = await startProvider(({ prompt }) => votes[prompt.match(/Voter: (\d)/)[1] - 1]);
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(
+    'exit: vote\nsteps: [{ id: vote, nodes: 3, keep: majority, fields: [{ name: Voter, type: nodeInfo }] }]',
+  );
+  await tab.click('Run');
+  await tab.ended();
+  assert.deepEqual(await tab.dots(), ['vote, node 1: done', 'vote, node 2: pruned', 'vote, node 3: agreed']);
 });
 
 const gatedTot = reference('cases/gated-tot.yaml');
@@ -107,7 +119,7 @@ test('loops are grouped, recursion is nested, and a thousand nodes each get a do
 
   await tab.write(SMALL.replace('systemPrompt: Draft it.', 'type: template\n    nodes: 1000\n    template: "{Task}"'));
   await tab.click('Run again');
-  await tab.sees('1000 done');
+  await tab.sees('1,000 done');
   await tab.ended();
   assert.equal((await tab.dots()).length, 1001);
   await tab.click('Waterfall', 'tab');

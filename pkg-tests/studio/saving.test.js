@@ -128,3 +128,31 @@ test('deleting a stilt takes two clicks, and leaves its text open', async (t) =>
   await tab.role('searchbox', 'Search stilts').fill('acme/');
   await tab.sees('No stilt matches');
 });
+
+test('what version 1 of the storage holds still opens', async (t) => {
+  const tab = await visit(t, '#/foundry');
+  await tab.page.evaluate(async (source) => {
+    const draft = {
+      key: 'draft/d1',
+      origin: 'saved/s1',
+      base: source,
+      source: `${source}# edited\n`,
+      name: 'Small',
+      editedAt: 2,
+    };
+    localStorage.setItem('stilt.1.draft/d1', JSON.stringify(draft));
+    const opening = indexedDB.open('stilt');
+    await new Promise((resolve) => opening.addEventListener('success', resolve));
+    const transaction = opening.result.transaction(['versions', 'latest'], 'readwrite');
+    for (const store of transaction.objectStoreNames)
+      transaction.objectStore(store).add({ key: 'saved/s1', number: 1, source, savedAt: 1 });
+    await new Promise((resolve) => transaction.addEventListener('complete', resolve));
+  }, `id: s1\nauthor: acme\nversion: 1\n${SMALL}`);
+  await tab.page.reload();
+  await tab.click(/^Small acme\/small/, 'link');
+  await tab.click('Open in Studio', 'link');
+  await tab.click('Open them');
+  await tab.editor.filter({ hasText: '# edited' }).waitFor();
+  await tab.click('Save');
+  await tab.sees('Saved version 2', 'Notices');
+});

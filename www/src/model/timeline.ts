@@ -5,6 +5,12 @@ import type { NodeStatus, Phase, StepInfo, TraceNode } from 'stilt';
 export type LiveStatus = NodeStatus | 'queued' | 'running';
 export type LiveNode = Omit<TraceNode, 'status'> & { status: LiveStatus };
 
+export const MARKS = ['done', 'agreed', 'running', 'queued', 'pruned', 'failed', 'cancelled', 'skipped'] as const;
+
+/** How a node is drawn. One that voted with the majority is pruned too, but must not look like a loser. */
+export const markOf = ({ status, reason }: LiveNode): (typeof MARKS)[number] =>
+  reason?.kind === 'agreed' ? 'agreed' : status;
+
 export interface Row {
   stepId: string;
   step?: StepInfo;
@@ -92,13 +98,12 @@ export function spanMs(nodes: LiveNode[]): number | undefined {
 
 /** Such as `4 kept · 3 pruned`. */
 export function tally(nodes: LiveNode[]): string {
-  const groups = groupBy(nodes, ({ status }) => status);
-  const order: LiveStatus[] = ['done', 'running', 'queued', 'pruned', 'failed', 'cancelled', 'skipped'];
-  const word = (status: LiveStatus): string => (status === 'done' && groups.has('pruned') ? 'kept' : status);
-  const parts = order.flatMap((status) => {
+  const groups = groupBy(nodes, markOf);
+  const word = (status: string): string => (status === 'done' && groups.has('pruned') ? 'kept' : status);
+  const parts = MARKS.flatMap((status) => {
     const amount = groups.get(status)?.length;
     if (!amount) return [];
-    return nodes.length > 1 ? `${amount} ${word(status)}` : status === 'done' ? [] : status;
+    return nodes.length > 1 ? `${amount.toLocaleString('en')}\u00a0${word(status)}` : status === 'done' ? [] : status;
   });
   const reused = nodes.filter((node) => node.reused).length;
   if (reused > 0) parts.push(nodes.length > 1 ? `${reused} reused` : 'reused');

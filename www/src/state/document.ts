@@ -1,7 +1,7 @@
 // The stilt that Studio has open: its text, what follows from the text, and the draft that keeps it safe.
 
 import { batch, computed, signal } from '@preact/signals';
-import { compile, type Diagnostic, type Stilt, validate } from 'stilt';
+import { compile, type Diagnostic, type Stilt } from 'stilt';
 import { attempt } from '../model/attempt.ts';
 import { normalise } from '../model/text.ts';
 import { type Draft, newId, readDraft, removeDraft, writeDraft } from './drafts.ts';
@@ -24,6 +24,7 @@ export class Document {
   readonly origin = signal<string | undefined>(undefined);
   readonly base = signal('');
   readonly source = signal('');
+  /** The editor's findings: it checks the text for its underlines in any case. */
   readonly diagnostics = signal<Diagnostic[]>([]);
   /** The last text that had no error. */
   readonly stilt = signal<Stilt | undefined>(undefined);
@@ -103,9 +104,8 @@ export class Document {
   }
 
   #read(source: string): void {
-    const { value, error } = attempt(() => compile(source));
+    const { value } = attempt(() => compile(source));
     this.source.value = source;
-    this.diagnostics.value = error?.diagnostics ?? validate(source);
     if (value) this.stilt.value = value;
   }
 }

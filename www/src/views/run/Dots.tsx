@@ -1,5 +1,5 @@
 import { Component } from 'preact';
-import { flatten, type LiveNode, type Section } from '../../model/timeline.ts';
+import { flatten, type LiveNode, MARKS, markOf, type Section } from '../../model/timeline.ts';
 import type { Run } from '../../state/run.ts';
 
 /** A row with more nodes than this has small dots without numbers. */
@@ -20,11 +20,11 @@ class Dot extends Component<DotProps> {
   }
 
   override render({ node, stepName, isSelected, isAnswer, isTabStop }: DotProps) {
-    const label = `${stepName}, node ${node.node}: ${node.status}${node.reused ? ', reused' : ''}`;
+    const label = `${stepName}, node ${node.node}: ${markOf(node)}${node.reused ? ', reused' : ''}`;
     return (
       <button
         type="button"
-        class={`dot ${node.status}${node.reused ? ' reused' : ''}${isAnswer ? ' answer' : ''}`}
+        class={`dot ${markOf(node)}${node.reused ? ' reused' : ''}${isAnswer ? ' answer' : ''}`}
         value={node.id}
         aria-label={label}
         title={label}
@@ -81,19 +81,19 @@ export function Dots({ nodes, run, answerId }: { nodes: LiveNode[]; run: Run; an
   );
 }
 
-const MARKS = ['done', 'running', 'queued', 'pruned', 'failed', 'cancelled', 'skipped', 'reused'];
-
 export function Legend({ sections }: { sections: Section[] }) {
   const used = new Set<string>(
-    flatten(sections).flatMap(({ status, reused }) => (reused ? [status, 'reused'] : status)),
+    flatten(sections).flatMap((node) => (node.reused ? [markOf(node), 'reused'] : markOf(node))),
   );
   return (
     <p class="legend dense" aria-hidden="true">
-      {MARKS.filter((mark) => used.has(mark)).map((mark) => (
-        <span key={mark}>
-          <i class={`dot ${mark === 'reused' ? 'done reused' : mark}`} /> {mark}
-        </span>
-      ))}
+      {[...MARKS, 'reused']
+        .filter((mark) => used.has(mark))
+        .map((mark) => (
+          <span key={mark}>
+            <i class={`dot ${mark === 'reused' ? 'done reused' : mark}`} /> {mark}
+          </span>
+        ))}
       <span class="legend-hint">Select a node to inspect it</span>
     </p>
   );

@@ -1,6 +1,6 @@
 import { useComputed, useSignal } from '@preact/signals';
 import { duration } from '../../model/format.ts';
-import { flatten, type LiveNode } from '../../model/timeline.ts';
+import { flatten, type LiveNode, markOf } from '../../model/timeline.ts';
 import type { Run } from '../../state/run.ts';
 
 const ROW_HEIGHT = 26;
@@ -34,7 +34,7 @@ function Bar({ run, node, next, index, nowMs }: BarProps) {
   return (
     <button
       type="button"
-      class={`bar ${node.status}`}
+      class={`bar ${markOf(node)}`}
       style={{ top: `${index * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
       aria-pressed={node.id === run.selectedId.value}
       onClick={() => {
@@ -45,7 +45,7 @@ function Bar({ run, node, next, index, nowMs }: BarProps) {
         <span>{run.nameOf(node.stepId)}</span>{' '}
         <small>{node.loop > 0 ? `${node.node} · loop ${node.loop}` : node.node}</small>
       </span>
-      <span class="visually-hidden"> {node.status} </span>
+      <span class="visually-hidden"> {markOf(node)} </span>
       <span class="bar-track">
         <i class="bar-wait" style={stretch(startMs, sentMs)} />
         {node.status !== 'queued' && <i class="bar-call" style={stretch(sentMs, recursedMs ?? endMs)} />}

@@ -47,7 +47,7 @@ function Title({ document }: { document: Document }) {
   const info = document.stilt.value?.info;
   return (
     <>
-      <strong>{info?.name ?? entry?.name ?? 'Untitled'}</strong>{' '}
+      <strong>{(info ?? entry)?.name ?? 'Untitled'}</strong>{' '}
       <small>{entry && (entry.path ?? `${entry.author}/${entry.slug}`)}</small>
     </>
   );

@@ -1,6 +1,7 @@
 import { closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands';
 import { bracketMatching } from '@codemirror/language';
+import { forceLinting } from '@codemirror/lint';
 import { highlightSelectionMatches, search, searchKeymap } from '@codemirror/search';
 import { EditorState, type Text } from '@codemirror/state';
 import {
@@ -14,7 +15,7 @@ import {
   type ViewUpdate,
 } from '@codemirror/view';
 import { stilt } from 'stilt/codemirror';
-import type { TextRange } from 'stilt/editor';
+import type { Diagnostic, TextRange } from 'stilt/editor';
 import type { Document } from '../../state/document.ts';
 import { selectStepAt } from '../../state/panes.ts';
 import { look } from './editor-look.ts';
@@ -34,17 +35,22 @@ export function textOf({ doc }: EditorState): string {
 
 function createState(document: Document): EditorState {
   let following: ReturnType<typeof setTimeout> | undefined;
-  const onUpdate = ({ state, docChanged, selectionSet }: ViewUpdate): void => {
+  const onUpdate = ({ view, state, docChanged, selectionSet }: ViewUpdate): void => {
     states.set(document, state);
     if (docChanged && textOf(state) !== document.source.peek()) document.edit(textOf(state));
+    // Left to its timer, the check would come a frame after the key.
+    if (docChanged) forceLinting(view);
     if (!selectionSet) return;
     clearTimeout(following);
     following = setTimeout(() => selectStepAt(document, state.selection.main.head), FOLLOW_MS);
   };
+  const onDiagnostics = (found: Diagnostic[]): void => {
+    document.diagnostics.value = found;
+  };
   return EditorState.create({
     doc: document.source.peek(),
     extensions: [
-      stilt({ delay: 0 }),
+      stilt({ delay: 0, onDiagnostics }),
       look,
       lineNumbers(),
       history(),
@@ -58,6 +64,8 @@ function createState(document: Document): EditorState {
       search({ top: true }),
       keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap, indentWithTab]),
       EditorView.lineWrapping,
+      // The list of problems must not open over the line that is being typed.
+      EditorView.scrollMargins.of(() => ({ bottom: 72 })),
       EditorView.contentAttributes.of({ 'aria-label': 'Stilt source. Escape and then Tab leaves it.', tabindex: '0' }),
       EditorView.updateListener.of(onUpdate),
     ],

@@ -37,7 +37,7 @@ const theme = EditorView.theme({
   '&': { height: '100%', fontSize: '12.5px', color: 'var(--text)' },
   '&.cm-focused': { outline: 'none' },
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.65', fontVariantLigatures: 'none' },
-  '.cm-content': { padding: '12px 0 40px' },
+  '.cm-content': { padding: '12px 0 80px' },
   '.cm-line': { padding: '0 14px 0 calc(6px + var(--indent, 0ch))', textIndent: 'calc(-1 * var(--indent, 0ch))' },
   '.cm-cursor': { borderLeft: '2px solid var(--accent)' },
   '.cm-gutters': { background: 'var(--surface)', color: 'var(--muted)', border: 'none' },
