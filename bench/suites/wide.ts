@@ -36,6 +36,7 @@ const PROGRAMS: Row[] = [
   ['handler on workerd, 10 calls, 10 tokens a read', 1000, 'tokens', programs.workerd(10)],
   ['handler on workerd, 10 calls, a token a read', 1000, 'tokens', programs.workerd(1)],
   ['stilt check, from its start', 20, 'steps', programs.check],
+  ['stilt eval, on the simulated model', 100, 'cases', programs.evaluate],
 ];
 
 async function table(title: string, rows: Row[]): Promise<void> {

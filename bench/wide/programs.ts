@@ -48,3 +48,12 @@ export async function check(sizes: number[]): Promise<number[]> {
   using folder = folderOf(sizes, 'yaml', chain);
   return await wallTimes(sizes, 20, (steps) => execute(process.execPath, [cli, 'check', `${steps}.yaml`], folder));
 }
+
+export async function evaluate(sizes: number[]): Promise<number[]> {
+  const row = (_: unknown, index: number) => `What is ${index} plus 1?,${index + 1}\n`;
+  using folder = folderOf(sizes, 'csv', (length) => `question,answer\n${Array.from({ length }, row).join('')}`);
+  let runs = 0;
+  // A folder for each run, since a finished call is not made again.
+  const args = (cases: number) => ['eval', 'self-consistency', `${cases}.csv`, '--simulate', '--out', `out-${runs++}`];
+  return await wallTimes(sizes, 6, (cases) => execute(process.execPath, [cli, ...args(cases)], folder));
+}

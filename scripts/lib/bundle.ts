@@ -1,8 +1,8 @@
 // js/ to dist/. The `exports` of package.json name the files that this writes.
 
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 import { root, run, tool } from './system.mjs';
 import { generatedDir } from './wasm.ts';
 
@@ -36,14 +36,16 @@ const COMMON = { absWorkingDir: root, bundle: true, format: 'esm', target: 'es20
 
 export function generateLibrary(): void {
   const folder = join(root, 'stilts');
-  const files = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => name.endsWith('.yaml')).sort();
+  const files = readdirSync(folder)
+    .filter((name) => name.endsWith('.yaml'))
+    .sort();
   const sources = Object.fromEntries(
     files.map((name) => [basename(name, '.yaml'), readFileSync(join(folder, name), 'utf8')]),
   );
   const slugs = Object.keys(sources).map((slug) => JSON.stringify(slug));
   writeFileSync(
     join(generatedDir, 'library.ts'),
-    `export type LibrarySlug = ${slugs.join(' | ') || 'never'};
+    `export type LibrarySlug = ${slugs.join(' | ')};
 
 /** The built-in strategies: the source of each, by its slug. */
 export const library: Readonly<Record<LibrarySlug, string> & Record<string, string>> = Object.assign(
@@ -76,10 +78,9 @@ async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string):
       onResolve({ filter: /^\.\/stilt\.wasm(\?module)?$/ }, ({ path }) => ({ path, external: true }));
     },
   };
-  const present = Object.entries(entries).filter(([, { api }]) => existsSync(join(root, 'js', api)));
   await build({
     ...COMMON,
-    entryPoints: Object.fromEntries(present.map(([name]) => [name, `entry:${name}`])),
+    entryPoints: Object.fromEntries(Object.keys(entries).map((name) => [name, `entry:${name}`])),
     outdir,
     splitting: true,
     platform: 'neutral',
@@ -93,7 +94,6 @@ async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string):
 
 /** The command imports the package by its name, as any user does, and carries its other dependencies inside it. */
 async function bundleCli(): Promise<void> {
-  if (!existsSync(join(root, 'js/cli/main.ts'))) return;
   const { metafile } = await build({
     ...COMMON,
     entryPoints: { cli: 'js/cli/main.ts' },
@@ -107,7 +107,7 @@ async function bundleCli(): Promise<void> {
       js: "import { createRequire as cliRequire } from 'node:module'; const require = cliRequire(import.meta.url);",
     },
     metafile: true,
-  } satisfies BuildOptions);
+  });
   writeFileSync(join(distDir, 'cli-licenses.txt'), licenses(metafile));
 }
 
@@ -128,7 +128,6 @@ function licenses({ inputs }: Metafile): string {
 }
 
 export async function bundle(): Promise<void> {
-  mkdirSync(join(distDir, 'edge'), { recursive: true });
   await bundleLibrary(FULL, generatedDir, distDir);
   await bundleLibrary(EDGE, join(generatedDir, 'edge'), join(distDir, 'edge'));
   await bundleCli();

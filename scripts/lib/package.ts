@@ -1,6 +1,6 @@
 // The whole package: built, packed, and installed where tests and benchmarks import it from.
 
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle, distDir, generateLibrary } from './bundle.ts';
 import { announce, fail, hashFiles, probe, root, run, tool, unlessFresh } from './system.mjs';
@@ -23,7 +23,7 @@ export async function buildPackage({ quick = false, studio = !quick }: BuildFlag
     announce('Bundling dist/');
     rmSync(distDir, { recursive: true, force: true });
     await bundle();
-    if (studio && existsSync(join(root, 'www'))) {
+    if (studio) {
       const output = ['--outDir', join(distDir, 'studio'), '--emptyOutDir', '--logLevel', 'warn'];
       run(tool('vite'), ['build', ...output], { cwd: join(root, 'www') });
     }

@@ -45,11 +45,14 @@ export function buildWasm(quick: boolean): void {
 
 function cached(build: Build, quick: boolean): string {
   const profile = quick ? 'quick' : 'release';
-  const entry = join(wasmCache, `${build}-${profile}-${hashFiles(INPUTS)}`);
+  const sources = hashFiles(INPUTS);
+  const entry = join(wasmCache, `${build}-${profile}-${sources}`);
   if (existsSync(entry)) return entry;
 
   announce(`Compiling the ${build} wasm (${profile})`);
   const compiled = compile(build, profile);
+  // An edit during the compile would store one text's wasm under another's hash.
+  if (hashFiles(INPUTS) !== sources) return cached(build, quick);
   mkdirSync(wasmCache, { recursive: true });
   pruneCache();
   const draft = mkdtempSync(`${entry}-`);
@@ -118,7 +121,8 @@ return { ...glue, memory: glue.__attach(module).memory };
   );
   writeFileSync(
     join(folder, 'bindings.d.ts'),
-    `export type * from './glue.js';
+    `/// <reference lib="esnext.disposable" />
+export type * from './glue.js';
 export type Bindings = Omit<typeof import('./glue.js'), 'default' | 'initSync'> & { memory: WebAssembly.Memory };
 export function instantiate(module: WebAssembly.Module): Bindings;
 `,
