@@ -4,9 +4,10 @@
 import { enter, onWorkers, tenants } from './core.ts';
 import { describeThrown, StiltError } from './error.ts';
 import type { Run } from './generated/bindings.js';
-import type { CallInfo, Failure, FinishReason, NodePlace, RunSummary, Trace } from './generated/types.ts';
+import type { CallInfo, Failure, FinishReason, NodePlace, RunSummary } from './generated/types.ts';
 import { encode, type HostOptions, type RunEvent, type RunResult } from './options.ts';
-import { once, PacketReader } from './packet.ts';
+import { PacketReader } from './packet.ts';
+import { withTrace } from './result.ts';
 import type { CheckedSource } from './source.ts';
 
 export interface ExecutionOptions {
@@ -28,8 +29,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Workers drop a request's timers and promises without notice, so there a run shows that it is alive. */
 const PULSE_MS = 5000;
 const DEAD_AFTER_MS = 4 * PULSE_MS;
-
-const decoder = new TextDecoder();
 
 export class Execution {
   readonly result: Promise<RunResult>;
@@ -135,20 +134,10 @@ export class Execution {
   }
 
   succeed(text: string, finishReason: FinishReason, summary: string, packet: Uint8Array): void {
-    const readTrace = traceReader(this.#packets, packet);
+    const readTrace = this.#packets.trace(packet);
     const { usage, calls, knobs, knobNotes }: RunSummary = JSON.parse(summary);
     this.#todo.push(() => {
-      const result: RunResult = {
-        text,
-        finishReason,
-        usage,
-        calls,
-        knobs,
-        knobNotes,
-        get trace() {
-          return readTrace();
-        },
-      };
+      const result = withTrace({ text, finishReason, usage, calls, knobs, knobNotes }, readTrace);
       this.#emit({ type: 'result', result });
       this.#resolve(result);
     });
@@ -159,7 +148,7 @@ export class Execution {
     const { usage }: RunSummary = JSON.parse(summary);
     const { cause, message = details.message } =
       details.code === 'function_error' ? { cause: this.#functionError } : (this.#cancelled ?? {});
-    const readTrace = traceReader(this.#packets, packet);
+    const readTrace = this.#packets.trace(packet);
     this.#todo.push(() => this.#reject(new StiltError({ ...details, message, cause, usage, readTrace })));
   }
 
@@ -274,7 +263,3 @@ export class Execution {
   }
 }
 
-// Outside the class, so that a result that is kept does not keep its run's options and keys.
-function traceReader(packets: PacketReader, packet: Uint8Array): () => Trace {
-  return once(() => packets.trace(decoder.decode(packet)));
-}

@@ -16,10 +16,13 @@ export class PacketReader {
     return events;
   }
 
-  trace(packet: string): Trace {
-    const trace = this.#open<Trace>(packet);
-    for (const entry of [...trace.nodes, ...trace.calls]) this.#expand(entry);
-    return trace;
+  /** Gives a function, since most traces are never read. */
+  trace(packet: Uint8Array): () => Trace {
+    return once(() => {
+      const trace = this.#open<Trace>(new TextDecoder().decode(packet));
+      for (const entry of [...trace.nodes, ...trace.calls]) this.#expand(entry);
+      return trace;
+    });
   }
 
   preview(packet: string): PreviewEntry[] {
@@ -59,7 +62,7 @@ export class PacketReader {
   }
 }
 
-export function once<T>(compute: () => T): () => T {
+function once<T>(compute: () => T): () => T {
   let value: T | undefined;
   return () => {
     value ??= compute();

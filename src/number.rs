@@ -9,9 +9,26 @@ pub fn print(value: f64) -> String {
         return builtins::print_float(value);
     }
     // Counts and times, which are most numbers, need no float printer.
-    let (hundredths, sign) = (hundredths as u64, if value < 0.0 { "-" } else { "" });
-    let digits = format!("{sign}{}.{:02}", hundredths / 100, hundredths % 100);
-    digits.trim_end_matches('0').trim_end_matches('.').into()
+    let hundredths = hundredths as u64;
+    let mut text = String::with_capacity(16);
+    text.push_str(if value < 0.0 { "-" } else { "" });
+    push_whole(&mut text, hundredths / 100);
+    if !hundredths.is_multiple_of(100) {
+        text.push('.');
+        push_whole(&mut text, hundredths / 10 % 10);
+        if !hundredths.is_multiple_of(10) {
+            push_whole(&mut text, hundredths % 10);
+        }
+    }
+    text
+}
+
+/// For what is printed once for each node, where `format!` shows in a profile.
+pub fn push_whole(text: &mut String, whole: u64) {
+    if whole >= 10 {
+        push_whole(text, whole / 10);
+    }
+    text.push(char::from(b'0' + (whole % 10) as u8));
 }
 
 /// A finite decimal number that makes up the whole of `text`.

@@ -103,11 +103,15 @@ impl Rope {
         if text.is_long() { self.shared.push((self.own.len(), text.clone())) } else { self.push_str(text) }
     }
 
+    pub fn push_escaped(&mut self, text: &str) {
+        json::push_escaped(&mut self.own, text);
+    }
+
     /// Appends `content` as a JSON string.
     pub fn push_quoted(&mut self, content: &Rope) {
         self.own.push('"');
         content.visit(&mut |piece| match piece {
-            Piece::Own(text) => json::push_escaped(&mut self.own, text),
+            Piece::Own(text) => self.push_escaped(text),
             Piece::Shared(text) => self.push(text.escaped()),
         });
         self.own.push('"');

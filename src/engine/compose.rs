@@ -30,7 +30,9 @@ impl Flow {
         }
         let choices = self.choices_to_ask_for(id).unwrap_or_default();
         let hash = choices.iter().chain([&provider.name]).fold(body.hash(), |hash, text| xxh64(text.as_bytes(), hash));
-        Some((body, format!("{}#{hash:016x}", self.id_of(id))))
+        let mut key = self.id_of(id) + "#";
+        key.extend((0..16).rev().filter_map(|place| char::from_digit((hash >> (4 * place)) as u32 & 15, 16)));
+        Some((body, key))
     }
 
     /// The choices that the whole reply is one of, unless the step asks for a format of its own.

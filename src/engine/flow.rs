@@ -55,12 +55,12 @@ impl Flow {
             is_preview,
             now_ms: 0.0,
             frames: Vec::new(),
-            runs: Vec::new(),
-            nodes: Vec::new(),
-            signals: VecDeque::new(),
+            runs: Vec::with_capacity(8),
+            nodes: Vec::with_capacity(16),
+            signals: VecDeque::with_capacity(32),
             outcome: None,
             held_bytes: 0,
-            tasks: VecDeque::new(),
+            tasks: VecDeque::with_capacity(32),
         };
         let conversation = plan.request.conversation.as_ref();
         flow.open_frame(

@@ -6,6 +6,7 @@ use super::flow::Flow;
 use super::graph::{NodeId, StepRunId};
 use super::packet::{Packed, TextTable};
 use crate::json::Members;
+use crate::number;
 use crate::openai::{FinishReason, Usage};
 
 pub const TRACE_VERSION: u32 = 1;
@@ -185,7 +186,14 @@ impl Flow {
 
     fn id_in(&self, run: StepRunId, number: u64) -> String {
         let run = &self.runs[run];
-        format!("{}{}:{}:{number}", self.frames[run.frame].path, self.plan.stilt.steps[run.step].id, run.loop_index)
+        let (path, step_id) = (&self.frames[run.frame].path, &self.plan.stilt.steps[run.step].id);
+        // With room for the hash that makes it a call's key.
+        let mut id = String::with_capacity(path.len() + step_id.len() + 32) + path + step_id;
+        for figure in [run.loop_index.into(), number] {
+            id.push(':');
+            number::push_whole(&mut id, figure);
+        }
+        id
     }
 
     pub fn step_place(&self, run: StepRunId) -> StepPlace {

@@ -39,7 +39,7 @@ impl io::Write for Output {
 }
 
 pub fn write(value: &(impl Serialize + ?Sized)) -> String {
-    let mut output = Output(Vec::with_capacity(256));
+    let mut output = Output(Vec::with_capacity(512));
     // Our types have string keys only, and the output takes any write, so this cannot fail.
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut output, JsNumbers)).ok();
     String::from_utf8(output.0).unwrap_or_default()

@@ -45,16 +45,18 @@ pub struct Body(Rope);
 impl Body {
     pub fn new(model: &str, messages: &Messages) -> Body {
         let mut out = Rope::with_capacity(512);
-        out.push_str(r#"{"model":"#);
-        out.push_str(&json::quoted(model));
-        out.push_str(r#","messages":"#);
+        out.push_str(r#"{"model":""#);
+        out.push_escaped(model);
+        out.push_str(r#"","messages":"#);
         messages.write(&mut out);
         Body(out)
     }
 
     /// `value` is JSON.
     pub fn set(&mut self, name: &str, value: &Text) {
-        self.0.push_str(&[",", &json::quoted(name), ":"].concat());
+        self.0.push_str(",\"");
+        self.0.push_escaped(name);
+        self.0.push_str("\":");
         self.0.push(value);
     }
 
