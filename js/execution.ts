@@ -262,4 +262,3 @@ export class Execution {
     this.#feed((run, now) => run.receiveFunctionResult(id, hasThrown, text, now));
   }
 }
-

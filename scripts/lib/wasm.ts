@@ -25,9 +25,7 @@ type Build = 'full' | 'edge';
 export const settings = parse(readFileSync(join(root, 'wasm-pack.toml'), 'utf8')) as {
   target: string;
   'out-dir': string;
-  rustflags: string[];
-  'wasm-opt': string[];
-  builds: Record<Build, string[]>;
+  builds: Record<Build, { cargo: string[]; 'wasm-opt': string[] }>;
   budget: { 'edge-gzip-kb': number };
 };
 
@@ -59,7 +57,7 @@ function cached(build: Build, quick: boolean): string {
   bind(compiled, draft);
   if (!quick) {
     const wasm = join(draft, 'stilt.wasm');
-    run(tool('wasm-opt'), [wasm, ...settings['wasm-opt'], '-o', wasm]);
+    run(tool('wasm-opt'), [wasm, ...settings.builds[build]['wasm-opt'], '-o', wasm]);
   }
   // Another checkout may have finished the same build meanwhile.
   if (existsSync(entry)) rmSync(draft, { recursive: true });
@@ -80,11 +78,10 @@ function compile(build: Build, profile: string): string {
   const flags = [
     `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), '.cargo')}=cargo`,
     `--remap-path-prefix=${probe('rustc', ['--print', 'sysroot'])}=rust`,
-    ...settings.rustflags,
   ];
   const output = ['--target', settings.target, '--profile', profile, '--target-dir', targetDir];
   // Cargo skips link-time optimisation when it also makes the rlib.
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...output, ...settings.builds[build]], {
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...output, ...settings.builds[build].cargo], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
   });
   return join(targetDir, settings.target, profile, 'stilt.wasm');
