@@ -27,6 +27,8 @@ import type { CompileOptions } from './source.ts';
 export interface StiltExtensionOptions extends CompileOptions {
   /** Milliseconds from the last change to the next check. Default: 150. */
   delay?: number;
+  /** In place of `validate`, for a page that has checked the text already. */
+  diagnose?: (source: string) => Diagnostic[];
   /** Hears the result of each check. */
   onDiagnostics?: (diagnostics: Diagnostic[]) => void;
 }
@@ -35,8 +37,8 @@ export interface StiltExtensionOptions extends CompileOptions {
  * YAML highlighting, diagnostics with fixes (Mod-. applies the one at the cursor), completion, hover, go to definition
  * (F12 or Mod-click) and rename (F2).
  */
-export function stilt({ delay = 150, onDiagnostics, ...options }: StiltExtensionOptions = {}): Extension {
-  const check = (state: EditorState): Diagnostic[] => validate(state.doc.toString(), options);
+export function stilt({ delay = 150, diagnose, onDiagnostics, ...options }: StiltExtensionOptions = {}): Extension {
+  const check = ({ doc }: EditorState): Diagnostic[] => diagnose?.(doc.toString()) ?? validate(doc.toString(), options);
   const lint = ({ state }: EditorView): LintDiagnostic[] => {
     const diagnostics = check(state);
     onDiagnostics?.(diagnostics);

@@ -20,7 +20,7 @@ export interface ExecutionOptions {
   signal?: AbortSignal;
   onEvent?: (event: RunEvent) => unknown;
   /** Takes the HTTP reply, whole or chunk by chunk. */
-  write?: (reply: string) => void;
+  write?: (reply: Uint8Array<ArrayBuffer>) => void;
   /** A promise while the answer's reader is behind. */
   backPressure?: () => Promise<void> | undefined;
 }
@@ -129,7 +129,9 @@ export class Execution {
     });
   }
 
-  write(reply: string): void {
+  /** `view` lies in the module's memory. */
+  write(view: Uint8Array): void {
+    const reply = view.slice();
     this.#todo.push(() => this.#options.write?.(reply));
   }
 

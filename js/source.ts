@@ -14,6 +14,11 @@ export interface CompileOptions {
   limits?: Limits;
 }
 
+export interface LintOption {
+  /** Finds `diagnostics` in the same pass, which halves the work of an editor that also previews. */
+  lint?: boolean;
+}
+
 export function textOf(source: StiltSource): string {
   if (typeof source === 'string') return source;
   if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer)
@@ -39,18 +44,26 @@ export class CheckedSource {
   readonly text: string;
   readonly #key = ++lastKey;
   readonly #limits: string;
+  #diagnostics: Diagnostic[] | undefined;
 
-  constructor(source: StiltSource, options: CompileOptions) {
+  constructor(source: StiltSource, { lint = false, ...options }: CompileOptions & LintOption) {
     this.text = textOf(source);
     this.#limits = encode(limitFields(options));
-    const diagnostics: Diagnostic[] | undefined = enter((core) => core.load(this.#key, this.text, this.#limits));
-    if (diagnostics) throw new StiltError({ code: 'invalid_config', message: summarize(diagnostics), diagnostics });
+    const diagnostics: Diagnostic[] = enter((core) => core.load(this.#key, this.text, this.#limits, lint));
+    const errors = diagnostics.filter(({ severity }) => severity === 'error');
+    if (errors.length > 0) throw new StiltError({ code: 'invalid_config', message: summarize(errors), diagnostics });
+    if (lint) this.#diagnostics = diagnostics;
+  }
+
+  get diagnostics(): Diagnostic[] {
+    this.#diagnostics ??= enter((core) => core.validate(this.text, this.#limits)) as Diagnostic[];
+    return this.#diagnostics;
   }
 
   /** Calls into the core with this stilt in its cache. */
   enter<T>(call: (core: Bindings, key: number) => T): T {
     return enter((core) => {
-      if (!core.isLoaded(this.#key)) core.load(this.#key, this.text, this.#limits);
+      if (!core.isLoaded(this.#key)) core.load(this.#key, this.text, this.#limits, false);
       return call(core, this.#key);
     });
   }
@@ -58,8 +71,7 @@ export class CheckedSource {
 
 const ERRORS_SHOWN = 10;
 
-function summarize(diagnostics: Diagnostic[]): string {
-  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+function summarize(errors: Diagnostic[]): string {
   return [
     `The stilt has ${errors.length === 1 ? 'an error' : `${errors.length} errors`}:`,
     ...errors.slice(0, ERRORS_SHOWN).map(({ line, column, message }) => `  line ${line}, column ${column}: ${message}`),

@@ -1,6 +1,6 @@
 import { type Deferred, deferred } from './deferred.ts';
 import { Execution, type ExecutionOptions } from './execution.ts';
-import type { Estimate, PreviewEntry, StiltInfo } from './generated/types.ts';
+import type { Diagnostic, Estimate, PreviewEntry, StiltInfo } from './generated/types.ts';
 import {
   type EstimateOptions,
   encode,
@@ -13,10 +13,10 @@ import {
   requestFields,
 } from './options.ts';
 import { PacketReader } from './packet.ts';
-import { CheckedSource, type CompileOptions, type StiltSource } from './source.ts';
+import { CheckedSource, type CompileOptions, type LintOption, type StiltSource } from './source.ts';
 
 /** Throws a `StiltError` with the code `invalid_config` and every diagnostic, if the stilt has an error. */
-export function compile(source: StiltSource, options: CompileOptions = {}): Stilt {
+export function compile(source: StiltSource, options: CompileOptions & LintOption = {}): Stilt {
   return new Stilt(new CheckedSource(source, options));
 }
 
@@ -32,6 +32,11 @@ export class Stilt {
 
   get source(): string {
     return this.#source.text;
+  }
+
+  /** Its warnings and hints. */
+  get diagnostics(): Diagnostic[] {
+    return this.#source.diagnostics;
   }
 
   get info(): StiltInfo {

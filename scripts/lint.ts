@@ -8,7 +8,7 @@ const clippy = (flags: string[]) => run('cargo', ['clippy', '--quiet', ...flags,
 ensureRust(settings.target);
 run('cargo', ['fmt', '--all', '--check']);
 clippy(['--workspace', '--all-targets', '--all-features']);
-for (const features of Object.values(settings.builds)) clippy(['--target', settings.target, ...features]);
+for (const { cargo } of Object.values(settings.builds)) clippy(['--target', settings.target, ...cargo]);
 
 run(tool('biome'), ['ci', '--error-on-warnings']);
 

@@ -6,7 +6,10 @@ use stilt::openai::sse::{EventReader, Message};
 
 fn events(bytes: &[u8], chunk: usize) -> Vec<String> {
     let mut events = Vec::new();
-    let mut deliver = |message: Message| events.push(format!("{message:?}"));
+    let mut deliver = |message: Message| {
+        events.push(format!("{message:?}"));
+        events.len() % 2 == 0
+    };
     let mut reader = EventReader::default();
     bytes.chunks(chunk).for_each(|chunk| reader.feed(chunk, &mut deliver));
     reader.finish(&mut deliver);

@@ -24,7 +24,7 @@ export interface CompletionJob extends Pick<ExecutionOptions, 'source' | 'host' 
 /** Throws if the request is refused before its run starts. */
 export async function complete({ request, hasCallersKey, report, ...job }: CompletionJob): Promise<Response> {
   const body = await readBody(request, job.fields);
-  let write: (reply: string) => void;
+  let write: Required<ExecutionOptions>['write'];
   let room: Deferred | undefined;
   const execution = new Execution({
     ...job,
@@ -43,7 +43,7 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
   );
 
   if (!execution.isStreamed) {
-    let completion = '';
+    let completion: BodyInit = '';
     write = (reply) => {
       completion = reply;
     };
@@ -62,16 +62,16 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
   const stream = new ReadableStream<Uint8Array>(
     {
       start(controller) {
-        write = (text) => {
+        write = (bytes) => {
           if (!isOpen) return;
-          controller.enqueue(encoder.encode(text));
+          controller.enqueue(bytes);
           if ((controller.desiredSize ?? 0) <= 0) room ??= deferred();
         };
-        const heartbeat = setInterval(() => room || write(': keep-alive\n\n'), HEARTBEAT_MS);
+        const heartbeat = setInterval(() => room || write(encoder.encode(': keep-alive\n\n')), HEARTBEAT_MS);
         ended.then((failed) => {
           clearInterval(heartbeat);
           // A stream that merely ends would be taken for a success.
-          if (failed) write(`data: ${failed.body}\n\n`);
+          if (failed) write(encoder.encode(`data: ${failed.body}\n\n`));
           if (isOpen) controller.close();
           makeRoom();
         });

@@ -2,7 +2,7 @@ import { enter } from '../core.ts';
 import { describeThrown, StiltError } from '../error.ts';
 import type { ErrorReply } from '../generated/types.ts';
 
-export function json(body: string, status = 200, headers?: Record<string, string>): Response {
+export function json(body: BodyInit, status = 200, headers?: Record<string, string>): Response {
   return new Response(body, { status, headers: { 'content-type': 'application/json', ...headers } });
 }
 

@@ -83,6 +83,12 @@ test('a broken stilt throws with all its diagnostics', async () => {
   for (const odd of [undefined, null, 7, [], '', '\ud800']) assert.equal(validate(odd)[0].severity, 'error');
 });
 
+test('a compiled stilt has its warnings, found early or late', () => {
+  const warnings = validate(shortlist);
+  assert.ok(warnings.length > 0);
+  for (const lint of [true, false]) assert.deepEqual(compile(shortlist, { lint }).diagnostics, warnings);
+});
+
 test('replies that arrive in the order 3, 1, 2 are read as 1, 2, 3', async () => {
   const waiting = [];
   const fetch = scriptedProvider({

@@ -41,12 +41,13 @@ pub fn compile(source: &str) -> Result<Stilt, Vec<Diagnostic>> {
 
 /// [`validate`] with other limits on size.
 pub fn validate_within(source: &str, limits: &ConfigLimits) -> Vec<Diagnostic> {
-    check(source, limits, true).err().unwrap_or_default()
+    check(source, limits, true).1
 }
 
 /// [`compile`] with other limits on size.
 pub fn compile_within(source: &str, limits: &ConfigLimits) -> Result<Stilt, Vec<Diagnostic>> {
-    check(source, limits, false)
+    let (stilt, diagnostics) = check(source, limits, false);
+    stilt.ok_or(diagnostics)
 }
 
 /// The tree of a text, with its YAML slips mended in the way that makes the best stilt.
@@ -58,16 +59,14 @@ pub(crate) fn read<'s>(source: &'s str, limits: &ConfigLimits) -> (Option<Node<'
     })
 }
 
-fn check(source: &str, limits: &ConfigLimits, always_lint: bool) -> Result<Stilt, Vec<Diagnostic>> {
+/// The stilt if it has no error, and the diagnostics. Without `always_lint`, a stilt with no error is not linted.
+pub fn check(source: &str, limits: &ConfigLimits, always_lint: bool) -> (Option<Stilt>, Vec<Diagnostic>) {
     let (root, report) = read(source, limits);
-    let Some(root) = root else { return Err(report.into_diagnostics()) };
+    let Some(root) = root else { return (None, report.into_diagnostics()) };
     let mut checker = Checker::new(report);
     let stilt = checker.stilt(&root, limits);
-    if let Some(stilt) = stilt {
-        if !always_lint && !checker.report.has_errors() {
-            return Ok(stilt);
-        }
-        lints::run(&mut checker, &stilt);
+    if let Some(stilt) = stilt.as_ref().filter(|_| always_lint || checker.report.has_errors()) {
+        lints::run(&mut checker, stilt);
     }
-    Err(checker.report.into_diagnostics())
+    (stilt.filter(|_| !checker.report.has_errors()), checker.report.into_diagnostics())
 }

@@ -134,10 +134,11 @@ fn unreadable(text: &str, malformed: Malformed) -> Fault {
 }
 
 impl Gathered {
-    fn take_event(&mut self, message: Message) {
+    fn take_event(&mut self, message: Message) -> bool {
         match message {
             _ if self.is_done || self.fault.is_some() => {}
-            Message::Data("[DONE]") => self.is_done = true,
+            Message::FirstLine("[DONE]") => self.is_done = true,
+            Message::FirstLine(data) => return self.take_json(data).is_ok(),
             Message::Data(data) => {
                 if let Err(malformed) = self.take_json(data) {
                     self.fault = Some(unreadable(data, malformed));
@@ -148,6 +149,7 @@ impl Gathered {
                 self.fault = Some(error.map_or_else(|| Fault::lasting(data), Fault::of_error));
             }
         }
+        true
     }
 
     /// A whole reply and a chunk differ only in whether the text is under `message` or `delta`.

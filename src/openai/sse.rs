@@ -1,13 +1,16 @@
 //! Server-sent events, from bytes that are cut anywhere.
 
-use crate::json::Json;
-
 #[derive(Debug, PartialEq)]
 pub enum Message<'a> {
+    /// The first line of an event's data, offered early: some servers leave out the blank line that ends an event.
+    FirstLine(&'a str),
     Data(&'a str),
     /// From an event or a field named `error`.
     Error(&'a str),
 }
+
+/// Returns whether it took the message. A first line that is not taken comes again, with the rest of its event.
+type Deliver<'a> = &'a mut dyn FnMut(Message) -> bool;
 
 #[derive(Debug, Default)]
 pub struct EventReader {
@@ -28,7 +31,7 @@ enum EventName {
 }
 
 impl EventReader {
-    pub fn feed(&mut self, mut bytes: &[u8], deliver: &mut dyn FnMut(Message)) {
+    pub fn feed(&mut self, mut bytes: &[u8], deliver: Deliver) {
         while !bytes.is_empty() {
             if std::mem::take(&mut self.after_carriage_return) && bytes[0] == b'\n' {
                 bytes = &bytes[1..];
@@ -47,15 +50,15 @@ impl EventReader {
     }
 
     /// Delivers a last event that is whole but for its line end. Anything less was cut, and is dropped.
-    pub fn finish(&mut self, deliver: &mut dyn FnMut(Message)) {
-        self.feed(b"\r", deliver);
+    pub fn finish(&mut self, deliver: Deliver) {
+        self.feed(if self.name == EventName::Error { b"\r\r" } else { b"\r" }, deliver);
     }
 
     pub fn held_bytes(&self) -> usize {
         self.partial.len() + self.data.len()
     }
 
-    fn read_line(&mut self, line: &str, deliver: &mut dyn FnMut(Message)) {
+    fn read_line(&mut self, line: &str, deliver: Deliver) {
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.strip_prefix(' ').unwrap_or(value);
         match field {
@@ -64,12 +67,12 @@ impl EventReader {
                 self.dispatch(&data, deliver);
                 self.name = EventName::Message;
             }
-            // Some servers leave out the blank line, so a line that is whole by itself does not wait for it.
-            "data" if self.data.is_empty() && (value.trim() == "[DONE]" || Json::parse(value).is_ok()) => {
-                self.dispatch(value, deliver);
-            }
+            "data"
+                if self.data.is_empty()
+                    && self.name == EventName::Message
+                    && deliver(Message::FirstLine(value.trim())) => {}
             "data" => self.data.extend([value, "\n"]),
-            "error" => deliver(Message::Error(value)),
+            "error" => _ = deliver(Message::Error(value)),
             "event" => {
                 self.name = match value.trim() {
                     "error" => EventName::Error,
@@ -81,11 +84,11 @@ impl EventReader {
         }
     }
 
-    fn dispatch(&self, data: &str, deliver: &mut dyn FnMut(Message)) {
+    fn dispatch(&self, data: &str, deliver: Deliver) {
         match self.name {
             _ if data.trim().is_empty() => {}
-            EventName::Message => deliver(Message::Data(data.trim())),
-            EventName::Error => deliver(Message::Error(data.trim())),
+            EventName::Message => _ = deliver(Message::Data(data.trim())),
+            EventName::Error => _ = deliver(Message::Error(data.trim())),
             EventName::Other => {}
         }
     }

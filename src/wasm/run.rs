@@ -29,7 +29,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn events(this: &Outbox, packet: &str);
     #[wasm_bindgen(method)]
-    fn write(this: &Outbox, reply: &str);
+    fn write(this: &Outbox, reply: &[u8]);
     #[wasm_bindgen(method)]
     fn succeed(this: &Outbox, text: &str, finish_reason: &str, summary: &str, trace: Uint8Array);
     #[wasm_bindgen(method)]
@@ -80,7 +80,7 @@ impl Run {
             outbox.provider(&provider.url, &json::write(&Members(provider.headers.clone())));
         }
         if let Some(exchange) = exchange.as_ref().filter(|exchange| exchange.is_streamed) {
-            outbox.write(&exchange.first_chunk());
+            outbox.write(exchange.first_chunk().as_bytes());
         }
         Ok(Run { run, outbox, exchange, table: TextTable::default(), strings: Vec::new() })
     }
@@ -155,7 +155,7 @@ impl Run {
                 Command::CallFunction { id, call } => self.outbox.call_function(id, &json::write(&call)),
                 Command::Cancel(id) => self.outbox.cancel(id),
                 Command::Token(text) => {
-                    self.exchange.iter().for_each(|exchange| self.outbox.write(&exchange.text_chunk(&text)))
+                    self.exchange.iter().for_each(|exchange| self.outbox.write(exchange.text_chunk(&text).as_bytes()))
                 }
             }
         }
@@ -165,10 +165,10 @@ impl Run {
             Ok((text, finish_reason)) => {
                 match &self.exchange {
                     Some(exchange) if exchange.is_streamed => {
-                        self.outbox.write(&exchange.last_chunks(finish_reason, ending.summary.usage))
+                        self.outbox.write(exchange.last_chunks(finish_reason, ending.summary.usage).as_bytes())
                     }
                     Some(exchange) => {
-                        self.outbox.write(&exchange.completion(&text, finish_reason, ending.summary.usage))
+                        self.outbox.write(exchange.completion(&text, finish_reason, ending.summary.usage).as_bytes())
                     }
                     None => {}
                 }

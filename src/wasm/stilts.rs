@@ -41,13 +41,11 @@ pub fn is_loaded(key: f64) -> bool {
     })
 }
 
-/// Returns the diagnostics if there is an error, and else nothing.
+/// Returns the diagnostics. The stilt is loaded unless one is an error.
 #[wasm_bindgen]
-pub fn load(key: f64, source: &str, options: &str) -> Result<JsValue> {
-    let stilt = match check::compile_within(source, &config_limits(options)?) {
-        Ok(stilt) => Rc::new(stilt),
-        Err(diagnostics) => return Ok(to_js(&diagnostics)),
-    };
+pub fn load(key: f64, source: &str, options: &str, lint: bool) -> Result<JsValue> {
+    let (stilt, diagnostics) = check::check(source, &config_limits(options)?, lint);
+    let Some(stilt) = stilt.map(Rc::new) else { return Ok(to_js(&diagnostics)) };
     CACHE.with_borrow_mut(|cache| {
         let bytes = |cache: &[Loaded]| cache.iter().map(|loaded| loaded.source_bytes).sum::<usize>();
         while cache.len() >= MOST_STILTS || bytes(cache) > MOST_SOURCE_BYTES {
@@ -55,7 +53,7 @@ pub fn load(key: f64, source: &str, options: &str) -> Result<JsValue> {
         }
         cache.push(Loaded { key, source_bytes: source.len(), stilt });
     });
-    Ok(JsValue::UNDEFINED)
+    Ok(to_js(&diagnostics))
 }
 
 pub(super) fn loaded(key: f64) -> Result<Rc<Stilt>> {

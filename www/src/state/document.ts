@@ -24,7 +24,6 @@ export class Document {
   readonly origin = signal<string | undefined>(undefined);
   readonly base = signal('');
   readonly source = signal('');
-  /** The editor's findings: it checks the text for its underlines in any case. */
   readonly diagnostics = signal<Diagnostic[]>([]);
   /** The last text that had no error. */
   readonly stilt = signal<Stilt | undefined>(undefined);
@@ -104,7 +103,8 @@ export class Document {
   }
 
   #read(source: string): void {
-    const { value } = attempt(() => compile(source));
+    const { value, error } = attempt(() => compile(source, { lint: true }));
+    this.diagnostics.value = value?.diagnostics ?? error?.diagnostics ?? [];
     this.source.value = source;
     if (value) this.stilt.value = value;
   }

@@ -15,7 +15,7 @@ import {
   type ViewUpdate,
 } from '@codemirror/view';
 import { stilt } from 'stilt/codemirror';
-import type { Diagnostic, TextRange } from 'stilt/editor';
+import { type Diagnostic, type TextRange, validate } from 'stilt/editor';
 import type { Document } from '../../state/document.ts';
 import { selectStepAt } from '../../state/panes.ts';
 import { look } from './editor-look.ts';
@@ -44,13 +44,12 @@ function createState(document: Document): EditorState {
     clearTimeout(following);
     following = setTimeout(() => selectStepAt(document, state.selection.main.head), FOLLOW_MS);
   };
-  const onDiagnostics = (found: Diagnostic[]): void => {
-    document.diagnostics.value = found;
-  };
+  const diagnose = (source: string): Diagnostic[] =>
+    source === document.source.peek() ? document.diagnostics.peek() : validate(source);
   return EditorState.create({
     doc: document.source.peek(),
     extensions: [
-      stilt({ delay: 0, onDiagnostics }),
+      stilt({ delay: 0, diagnose }),
       look,
       lineNumbers(),
       history(),
