@@ -35,6 +35,7 @@ const IN_PROCESS: Row[] = [
 const PROGRAMS: Row[] = [
   ['handler on workerd, 10 calls, 10 tokens a read', 1000, 'tokens', programs.workerd(10)],
   ['handler on workerd, 10 calls, a token a read', 1000, 'tokens', programs.workerd(1)],
+  ["of which a Worker that only returns the provider's stream", 1000, 'tokens', programs.workerd(1, true)],
   ['stilt check, from its start', 20, 'steps', programs.check],
   ['stilt eval, on the simulated model', 100, 'cases', programs.evaluate],
 ];

@@ -36,13 +36,19 @@ function folderOf(sizes: number[], extension: string, text: (size: number) => st
   return { cwd, [Symbol.dispose]: () => rmSync(cwd, { recursive: true }) };
 }
 
-export const workerd = (perRead: number) => async (sizes: number[]) => {
-  await using worker = await startWorker(join(import.meta.dirname, 'worker'));
-  return await wallTimes(sizes, 100, async (tokens) => {
-    const reply = await fetch(`${worker.url}${CHAT_PATH}?tokens=${tokens}&perRead=${perRead}`, STREAMED_REQUEST);
-    assert.ok((await reply.text()).endsWith('data: [DONE]\n\n'));
-  });
-};
+/** With `alone`, the Worker returns the provider's stream as it is. */
+export const workerd =
+  (perRead: number, alone = false) =>
+  async (sizes: number[]) => {
+    await using worker = await startWorker(join(import.meta.dirname, 'worker'));
+    return await wallTimes(sizes, 100, async (tokens) => {
+      const reply = await fetch(
+        `${worker.url}${CHAT_PATH}?tokens=${tokens}&perRead=${perRead}&alone=${alone}`,
+        STREAMED_REQUEST,
+      );
+      assert.ok((await reply.text()).endsWith('data: [DONE]\n\n'));
+    });
+  };
 
 export async function check(sizes: number[]): Promise<number[]> {
   using folder = folderOf(sizes, 'yaml', chain);

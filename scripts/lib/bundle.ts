@@ -92,6 +92,17 @@ async function bundleLibrary(entries: Entries, wasmDir: string, outdir: string):
   copyFileSync(join(wasmDir, 'stilt.wasm'), join(outdir, 'stilt.wasm'));
 }
 
+/** An `import` of one of Node's modules loads all that its getters stand for, such as streams for `node:fs`. */
+const lazyBuiltins: Plugin = {
+  name: 'builtins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
+
 /** The command imports the package by its name, as any user does, and carries its other dependencies inside it. */
 async function bundleCli(): Promise<void> {
   const { metafile } = await build({
@@ -103,9 +114,8 @@ async function bundleCli(): Promise<void> {
     platform: 'node',
     external: ['stilt'],
     // Bundled CommonJS packages require Node's own modules.
-    banner: {
-      js: "import { createRequire as cliRequire } from 'node:module'; const require = cliRequire(import.meta.url);",
-    },
+    banner: { js: 'const require = process.getBuiltinModule;' },
+    plugins: [lazyBuiltins],
     metafile: true,
   });
   writeFileSync(join(distDir, 'cli-licenses.txt'), licenses(metafile));
