@@ -63,12 +63,12 @@ export class Stilt {
     return new PacketReader().preview(this.#source.enter((core, key) => core.preview(key, encoded)));
   }
 
-  async run(options: RunOptions): Promise<RunResult> {
-    return this.#start(options ?? {}, options?.onEvent).result;
+  async run(options: RunOptions = {}): Promise<RunResult> {
+    return this.#start(options, options.onEvent).result;
   }
 
   /** The run's events, with the answer's tokens as they come and the result last. Leaving the loop cancels the run. */
-  async *stream(options: RunOptions): AsyncGenerator<RunEvent, void, undefined> {
+  async *stream(options: RunOptions = {}): AsyncGenerator<RunEvent, void, undefined> {
     let waiting: RunEvent[] = [];
     let wake: (() => void) | undefined;
     let caughtUp: Deferred | undefined;

@@ -139,6 +139,8 @@ test('a bad request gets a 400 that names the parameter, before any call', async
     [{ api_base: 'http://127.0.0.1:9' }, 'api_base'],
     [{ limits: { calls: 1e9 } }, 'limits'],
     [{ knobs: 7 }, 'knobs'],
+    [{ inputs: { ...Array(1001).fill('x') } }, 'inputs'],
+    [`{${'"user":"u",'.repeat(1001)}"n":1}`, 'body'],
     [{ model: undefined }, 'model'],
     [{ model: 'o9-pro' }, 'model'],
     [{ messages: undefined }, 'messages'],

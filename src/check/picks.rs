@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::sources::{BAD_REFERENCE, FORWARD_REFERENCE};
-use crate::model::{FieldKind, NodeRef, Picks, Step, StepIndex};
+use crate::model::{Field, FieldKind, LoopRef, NodeRef, Picks, Step, StepIndex};
 
 impl Checker<'_> {
     pub fn assign_picks(&mut self, steps: &mut [Step]) {
@@ -36,6 +36,18 @@ impl Checker<'_> {
                     "% cannot pick a node of %, which does not run before it",
                     &names,
                 );
+            } else if field.is_some_and(|field| may_repeat_numbers(&steps[judge].fields[field])) {
+                self.report
+                    .add(
+                        BAD_REFERENCE,
+                        node.span,
+                        "% may be shown a number twice, so its pick of % is ambiguous",
+                        &names,
+                    )
+                    .help(
+                        "Remove `numbering: source` from the judge's field, which reads several steps or loops.",
+                        &[],
+                    );
             } else if *steps[judge].picks.get_or_insert(picks) != picks {
                 self.report
                     .add(
@@ -48,6 +60,11 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+fn may_repeat_numbers(field: &Field) -> bool {
+    let FieldKind::MultiIngest { sources, own_numbers: true } = &field.kind else { return false };
+    sources.len() > 1 || sources.iter().any(|source| source.loop_ref == LoopRef::Accumulate)
 }
 
 /// For each step, whether its nodes are ancestors or descendants of those of `step`.

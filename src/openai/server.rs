@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{FinishReason, Usage};
 use crate::error::{Failure, Result};
 use crate::json::{self, Json, Object};
-use crate::request::{Params, Request};
+use crate::request::{MOST_KEYS, Params, Request};
 
 /// Read into the [`Request`] or the [`Exchange`], and not passed on.
 const OWN_KEYS: &str = "model messages knobs maxLoops inputs stream stream_options";
@@ -38,6 +38,9 @@ impl Exchange {
         let text = super::reply::decode(body);
         let body = Object::parse(&text)
             .map_err(|fault| Failure::bad_param("body", &format!("must be a JSON object (see byte {})", fault.at)))?;
+        if body.0.len() > MOST_KEYS {
+            return Err(Failure::bad_param("body", "has more than 1,000 keys"));
+        }
         let passed_on = || body.members().filter(|(key, _)| !is_listed(OWN_KEYS, key));
         let is_known = |key: &str| is_listed(PROVIDER_KEYS, key) || extra_params.iter().any(|extra| extra == key);
         if let Some((key, _)) = passed_on().find(|(key, _)| !is_known(key)) {

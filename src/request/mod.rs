@@ -17,6 +17,9 @@ use crate::json::{Json, Object};
 use crate::number;
 use crate::text::Text;
 
+/// In a body or in its `inputs`, which are searched key by key.
+pub const MOST_KEYS: usize = 1000;
+
 #[derive(Debug, Default)]
 pub struct Request {
     /// `None` where only a preview or an estimate is wanted.
@@ -48,6 +51,9 @@ impl Request {
         });
         let knobs = object(options, "knobs")?;
         let inputs = object(options, "inputs")?;
+        if inputs.0.len() > MOST_KEYS {
+            return Err(Failure::bad_param("inputs", "has more than 1,000 entries"));
+        }
         Ok(Request {
             conversation,
             model: options

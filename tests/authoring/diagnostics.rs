@@ -193,3 +193,17 @@ fn messages_hold_no_control_characters() {
     let found = validate(&prompted(&format!("\"\\e[2J\\n{}\": 1", "x".repeat(500))));
     assert!(found[0].message.len() < 120 && !found[0].message.contains(char::is_control));
 }
+
+#[test]
+fn a_judge_may_not_be_shown_a_number_twice() {
+    let source = "exit: won
+steps:
+  - { id: a, nodes: 2, systemPrompt: Try. }
+  - { id: b, nodes: 2, systemPrompt: Try again. }
+  - id: judge
+    fields: [{ name: Try, type: multi_ingest, numbering: source, from: [{ stepId: a }, { stepId: b }] }]
+  - id: won
+    fields: [{ name: Won, type: ingest, from: { stepId: a, nodeRef: «{ stepId: judge }» } }]
+";
+    check("bad_reference", source, None);
+}
