@@ -91,8 +91,8 @@ pub fn read<'s>(source: &'s str, limits: &ConfigLimits, count_mistakes: Judge) -
     }
     let mut current = Attempt::new(text, Vec::new(), limits);
 
-    // In bytes parsed. Each guess costs a parse, so a large text gets few.
-    let mut work_left = (2 << 20) + 2 * source.len();
+    // In bytes parsed. Each guess may cost a whole parse, as an open quote is read to the end, so a large text gets few.
+    let mut work_left = 4usize << 20;
     let mut found: Vec<Slip> = Vec::new();
     while let Some(error) = current.error() {
         let line_end = text.line_end(error.at);
@@ -108,7 +108,7 @@ pub fn read<'s>(source: &'s str, limits: &ConfigLimits, count_mistakes: Judge) -
             let Some(edits) = merge(&current.edits, &slip.edits) else { continue };
 
             let attempt = Attempt::new(text, edits, limits);
-            work_left = work_left.saturating_sub(4096 + source.len() / 16 + attempt.reach().min(source.len()));
+            work_left = work_left.saturating_sub(4096 + source.len());
             let mistakes = match &attempt.outcome {
                 Ok(root) if slip.moves_lines() || fewest_mistakes > 0 => {
                     attempt.report.findings.len() + count_mistakes(root, text, limits)

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 
 use super::{read_options, to_js};
@@ -43,8 +44,9 @@ pub fn is_loaded(key: f64) -> bool {
 
 /// Returns the diagnostics. The stilt is loaded unless one is an error.
 #[wasm_bindgen]
-pub fn load(key: f64, source: &str, options: &str, lint: bool) -> Result<JsValue> {
-    let (stilt, diagnostics) = check::check(source, &config_limits(options)?, lint);
+pub fn load(key: f64, source: &JsString, options: &str, lint: bool) -> Result<JsValue> {
+    let (source, limits) = read_source(source, options)?;
+    let (stilt, diagnostics) = check::check(&source, &limits, lint);
     let Some(stilt) = stilt.map(Rc::new) else { return Ok(to_js(&diagnostics)) };
     CACHE.with_borrow_mut(|cache| {
         let bytes = |cache: &[Loaded]| cache.iter().map(|loaded| loaded.source_bytes).sum::<usize>();
@@ -63,8 +65,15 @@ pub(super) fn loaded(key: f64) -> Result<Rc<Stilt>> {
 }
 
 #[wasm_bindgen]
-pub fn validate(source: &str, options: &str) -> Result<JsValue> {
-    Ok(to_js(&check::validate_within(source, &config_limits(options)?)))
+pub fn validate(source: &JsString, options: &str) -> Result<JsValue> {
+    let (source, limits) = read_source(source, options)?;
+    Ok(to_js(&check::validate_within(&source, &limits)))
+}
+
+/// Of a source that is too large, only enough is copied to show that it is.
+fn read_source(source: &JsString, options: &str) -> Result<(String, ConfigLimits)> {
+    let limits = config_limits(options)?;
+    Ok((source.slice(0, source.length().min(limits.bytes.saturating_add(1) as u32)).into(), limits))
 }
 
 fn config_limits(options: &str) -> Result<ConfigLimits> {
