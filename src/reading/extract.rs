@@ -1,5 +1,7 @@
 //! `extract`: a node's value, out of its text.
 
+use regex_lite::{Captures, Regex};
+
 use super::json_values;
 use super::numbers::last_number;
 use crate::builtins::lowercase;
@@ -21,7 +23,7 @@ pub fn extract(rule: &Extract, text: &str) -> Option<Extracted> {
         Extract::Number => (last_number(text)?, false),
         Extract::Tag(tag) => (last_tagged(tag, text)?.into(), true),
         Extract::Pattern(pattern) => {
-            let found = pattern.captures_iter(text).last()?;
+            let found = last_match(pattern, text)?;
             (found.iter().skip(1).flatten().next().or(found.get(0))?.as_str().into(), false)
         }
         Extract::Json(pointer) => {
@@ -69,7 +71,15 @@ fn last_tagged<'a>(tag: &str, text: &'a str) -> Option<&'a str> {
     Some(&text[lower[..end].rfind(&opening)? + opening.len()..end])
 }
 
-/// The choice that ends last; of "safe" and "not safe" ending together, the longer.
+/// One search after another may each read to the end of the text, so a single search steps over all the matches.
+fn last_match<'a>(pattern: &Regex, text: &'a str) -> Option<Captures<'a>> {
+    // The line end closes a comment that the pattern may end in.
+    let every_match = Regex::new(&format!("^(?:(?s:.)*?({pattern}(?x)\n))+")).ok()?;
+    pattern.captures_at(text, every_match.captures(text)?.get(1)?.start())
+}
+
+/// The choice that ends last; of "safe" and "not safe" ending together, the longer. A reply that ends by denying a choice
+/// does not say which it means.
 fn last_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a str> {
     let lower = lowercase(text);
     let mut best = None;
@@ -86,7 +96,18 @@ fn last_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a str> {
             best = rank.map(|rank| (rank, choice.as_str()));
         }
     }
-    best.map(|(_, choice)| choice)
+    let ((end, length, _), choice) = best?;
+    (!ends_in_denial(&lower[..end - length])).then_some(choice)
+}
+
+/// Whether one of the last two words of the clause is a negation, as in "not", "isn't quite" and "no longer".
+fn ends_in_denial(lower: &str) -> bool {
+    let clause = lower.rsplit(['.', ',', ':', ';', '?', '!', '\n', '-', '–', '—', ')']).next().unwrap_or_default();
+    let words = clause.rsplit(' ').map(|word| word.trim_matches(|char: char| !char.is_alphanumeric()));
+    let is_negation = |word: &str| {
+        ["not", "never", "cannot", "nor"].contains(&word) || word.ends_with("n't") || word.ends_with("n’t")
+    };
+    clause.ends_with("no longer ") || words.filter(|word| !word.is_empty()).take(2).any(is_negation)
 }
 
 /// Whether the characters that lead `away` from a match's `edge` belong to the same word or number.
@@ -107,6 +128,8 @@ fn is_unspaced(char: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn value(rule: &Extract, text: &str) -> Option<String> {
@@ -129,6 +152,18 @@ mod tests {
     }
 
     #[test]
+    fn a_denied_choice_is_not_chosen() {
+        let verdict = |text| choice(&["correct", "incorrect"], text);
+        for text in ["It is not correct.", "This isn’t quite **correct**", "Correct at first, but NO LONGER correct"]
+        {
+            assert_eq!(verdict(text), None, "{text}");
+        }
+        for text in ["Not incorrect: correct", "Whether it holds or not\nCorrect", "I did not doubt it was correct"] {
+            assert_eq!(verdict(text).unwrap(), "correct", "{text}");
+        }
+    }
+
+    #[test]
     fn the_last_closed_tag_counts() {
         let rule = Extract::Tag("answer".into());
         assert_eq!(value(&rule, "<answer>1</answer> no, <Answer>\n2\n</Answer> <answer>3").unwrap(), "2");
@@ -147,8 +182,29 @@ mod tests {
 
     #[test]
     fn a_pattern_gives_its_group() {
-        let rule = Extract::Pattern(regex_lite::Regex::new(r"#(\d+)|none").unwrap());
+        let rule = Extract::Pattern(Regex::new(r"#(\d+)|none").unwrap());
         assert_eq!(value(&rule, "#1 then #22").unwrap(), "22");
         assert_eq!(value(&rule, "#1 then none").unwrap(), "none");
+        let commented = Extract::Pattern(Regex::new(r"(?x) = (\d) # a digit").unwrap());
+        assert_eq!(value(&commented, "=1 =2").unwrap(), "2");
+    }
+
+    #[test]
+    fn a_branch_that_reads_to_the_end_is_not_tried_again_for_each_match() {
+        let rule = Extract::Pattern(Regex::new("a.*b|a(c)?").unwrap());
+        assert_eq!(value(&rule, &("a".repeat(100_000) + "c")).unwrap(), "c");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn the_last_match_is_that_of_one_search_after_another(
+            pattern in r"((\^|\\b|\(\?i\))?(a|b|\.|\(a\|ab\)|\[\^a\])(\+|\+\?)?((a|b|\.)(\*|\*\?|\?)?){0,2}\$?\|){1,3}",
+            text in "[abA é\n]{0,12}",
+        ) {
+            let pattern = Regex::new(pattern.trim_end_matches('|')).unwrap();
+            let range = |found: Captures| found.get(0).unwrap().range();
+            prop_assert_eq!(last_match(&pattern, &text).map(range), pattern.captures_iter(&text).last().map(range));
+        }
     }
 }
