@@ -21,7 +21,7 @@ test('a run whose timer has stopped is freed by a later run, and a slow one is n
     t.mock.timers.tick(5000);
   }
   const dropped = start();
-  assert.equal(await Promise.race([slow, new Promise(setImmediate)]), undefined);
+  assert.equal(await Promise.race([slow, new Promise((resolve) => setImmediate(resolve))]), undefined);
 
   now += 60_000;
   const later = start();
