@@ -33,7 +33,7 @@ export function traced<Context>(
   telemetry: TelemetryOptions<Context>,
 ): Pick<Stilt, 'run' | 'stream'> {
   return {
-    async run(options) {
+    async run(options = {}) {
       const spans = new RunSpans(telemetry);
       try {
         return await stilt.run(spans.observe(options));
@@ -42,7 +42,7 @@ export function traced<Context>(
         throw error;
       }
     },
-    async *stream(options) {
+    async *stream(options = {}) {
       const spans = new RunSpans(telemetry);
       try {
         yield* stilt.stream(spans.observe(options));
