@@ -1,18 +1,11 @@
 // `POST .../chat/completions`: one run, as a reply or as a stream.
 
 import { enter } from '../core.ts';
-import { type Deferred, deferred } from '../deferred.ts';
 import { StiltError } from '../error.ts';
 import { Execution, type ExecutionOptions } from '../execution.ts';
 import { encode, type RunResult } from '../options.ts';
+import { Outlet } from './outlet.ts';
 import { asStiltError, errorReply, json } from './replies.ts';
-
-/** Bun closes a connection that is idle for 10 seconds. */
-const HEARTBEAT_MS = 5000;
-/** Chunks that may wait for a slow caller before the provider's stream is paused. */
-const CHUNKS_AHEAD = 16;
-
-const encoder = new TextEncoder();
 
 export interface CompletionJob extends Pick<ExecutionOptions, 'source' | 'host' | 'fields' | 'onEvent'> {
   request: Request;
@@ -24,14 +17,17 @@ export interface CompletionJob extends Pick<ExecutionOptions, 'source' | 'host' 
 /** Throws if the request is refused before its run starts. */
 export async function complete({ request, hasCallersKey, report, ...job }: CompletionJob): Promise<Response> {
   const body = await readBody(request, job.fields);
-  let write: Required<ExecutionOptions>['write'];
-  let room: Deferred | undefined;
+  let outlet: Outlet | undefined;
+  let completion: BodyInit = '';
   const execution = new Execution({
     ...job,
     body,
     signal: request.signal,
-    write: (reply) => write(reply),
-    backPressure: () => room?.promise,
+    write(reply) {
+      if (outlet) outlet.write(reply);
+      else completion = reply;
+    },
+    backPressure: () => outlet?.backPressure,
   });
   const ended = execution.result.then(
     (result) => report({ result }),
@@ -43,10 +39,6 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
   );
 
   if (!execution.isStreamed) {
-    let completion: BodyInit = '';
-    write = (reply) => {
-      completion = reply;
-    };
     execution.start();
     const failed = await ended;
     if (!failed) return json(completion);
@@ -54,38 +46,11 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
     return json(failed.body, failed.status, mayHaveSpent(failed.error) ? { 'x-should-retry': 'false' } : {});
   }
 
-  let isOpen = true;
-  const makeRoom = (): void => {
-    room?.resolve();
-    room = undefined;
-  };
-  const stream = new ReadableStream<Uint8Array>(
-    {
-      start(controller) {
-        write = (bytes) => {
-          if (!isOpen) return;
-          controller.enqueue(bytes);
-          if ((controller.desiredSize ?? 0) <= 0) room ??= deferred();
-        };
-        const heartbeat = setInterval(() => room || write(encoder.encode(': keep-alive\n\n')), HEARTBEAT_MS);
-        ended.then((failed) => {
-          clearInterval(heartbeat);
-          // A stream that merely ends would be taken for a success.
-          if (failed) write(encoder.encode(`data: ${failed.body}\n\n`));
-          if (isOpen) controller.close();
-          makeRoom();
-        });
-        execution.start();
-      },
-      pull: makeRoom,
-      cancel(reason) {
-        isOpen = false;
-        execution.abort(reason);
-      },
-    },
-    { highWaterMark: CHUNKS_AHEAD },
-  );
-  return new Response(stream, {
+  outlet = new Outlet((reason) => execution.abort(reason));
+  // A stream that merely ends would be taken for a success.
+  ended.then((failed) => outlet.close(failed?.body));
+  execution.start();
+  return new Response(outlet.stream, {
     headers: {
       'content-type': 'text/event-stream; charset=utf-8',
       'cache-control': 'no-cache, no-transform',

@@ -98,13 +98,16 @@ test('a comment goes out every five seconds while earlier steps run', async (t) 
 test("a caller that does not read pauses the provider's stream", async () => {
   let pulled = 0;
   const pull = (controller) =>
-    controller.enqueue(Buffer.from(++pulled < 200 ? chunk({ content: 'x' }) : 'data: [DONE]\n\n'));
+    controller.enqueue(Buffer.from(++pulled < 2000 ? chunk({ content: 'x' }) : 'data: [DONE]\n\n'));
   const response = await serve({ ...passes, Answer: () => new Response(new ReadableStream({ pull })) }).post({
     stream: true,
   });
   await settle();
-  assert.ok(pulled > 0 && pulled < 20, `${pulled}`);
-  assert.equal(streamedText(eventsOf(await response.text())), 'x'.repeat(199));
+  const pulledUnread = pulled;
+  const reads = await Array.fromAsync(response.body);
+  assert.ok(pulledUnread > 0 && pulledUnread < 200, `${pulledUnread}`);
+  assert.equal(streamedText(eventsOf(String(Buffer.concat(reads)))), 'x'.repeat(1999));
+  assert.ok(eventsOf(String(Buffer.from(reads[1]))).length > 1, 'what waited goes out in one write');
 });
 
 test('a caller that leaves cancels every call', async () => {
