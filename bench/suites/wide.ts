@@ -5,6 +5,7 @@ import { cpuTimes } from '../lib/cpu.ts';
 import { ms, printTable, ratio } from '../lib/report.ts';
 import type { cases } from '../wide/library.ts';
 import * as programs from '../wide/programs.ts';
+import { workerd } from '../wide/workerd.ts';
 
 type Row = [label: string, usual: number, unit: string, measure: (sizes: number[]) => Promise<number[]>];
 
@@ -32,10 +33,13 @@ const IN_PROCESS: Row[] = [
   ["of which the provider's own stream", 1000, 'tokens', cpu('streamAlone')],
 ];
 
+const ON_WORKERD: Row[] = [
+  ['handler, 10 calls, 10 tokens a read', 1000, 'tokens', workerd(10)],
+  ['handler, 10 calls, a token a read', 1000, 'tokens', workerd(1)],
+  ["a Worker that only returns the provider's stream, a token a read", 1000, 'tokens', workerd(1, true)],
+];
+
 const PROGRAMS: Row[] = [
-  ['handler on workerd, 10 calls, 10 tokens a read', 1000, 'tokens', programs.workerd(10)],
-  ['handler on workerd, 10 calls, a token a read', 1000, 'tokens', programs.workerd(1)],
-  ["of which a Worker that only returns the provider's stream", 1000, 'tokens', programs.workerd(1, true)],
   ['stilt check, from its start', 20, 'steps', programs.check],
   ['stilt eval, on the simulated model', 100, 'cases', programs.evaluate],
 ];
@@ -51,5 +55,6 @@ async function table(title: string, rows: Row[]): Promise<void> {
 
 export async function report(): Promise<void> {
   await table('CPU time of each interface in Node', IN_PROCESS);
-  await table('Wall time of each program', PROGRAMS);
+  await table('CPU time of the workerd process', ON_WORKERD);
+  await table('Wall time of the command line', PROGRAMS);
 }

@@ -1,12 +1,9 @@
-// The interfaces that run in another process. Each gives the median wall time at each of `sizes`.
+// The command line. Each function gives the median wall time at each of `sizes`.
 
-import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execute } from '../../pkg-tests/support/programs.js';
-import { startWorker } from '../../pkg-tests/support/workerd.js';
-import { CHAT_PATH, STREAMED_REQUEST } from '../lib/chat.ts';
 import { median, SMOKE } from '../lib/report.ts';
 import { chain } from '../lib/sources.ts';
 
@@ -35,20 +32,6 @@ function folderOf(sizes: number[], extension: string, text: (size: number) => st
   for (const size of sizes) writeFileSync(join(cwd, `${size}.${extension}`), text(size));
   return { cwd, [Symbol.dispose]: () => rmSync(cwd, { recursive: true }) };
 }
-
-/** With `alone`, the Worker returns the provider's stream as it is. */
-export const workerd =
-  (perRead: number, alone = false) =>
-  async (sizes: number[]) => {
-    await using worker = await startWorker(join(import.meta.dirname, 'worker'));
-    return await wallTimes(sizes, 100, async (tokens) => {
-      const reply = await fetch(
-        `${worker.url}${CHAT_PATH}?tokens=${tokens}&perRead=${perRead}&alone=${alone}`,
-        STREAMED_REQUEST,
-      );
-      assert.ok((await reply.text()).endsWith('data: [DONE]\n\n'));
-    });
-  };
 
 export async function check(sizes: number[]): Promise<number[]> {
   using folder = folderOf(sizes, 'yaml', chain);
