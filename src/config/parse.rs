@@ -164,6 +164,12 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
             Event::UnresolvedAlias { .. } => builder.broken_alias(span, "% names no anchor that is set before it"),
             _ => {}
         }
+        // The checker will refuse it, whatever follows.
+        if builder.steps_so_far() > limits.steps {
+            builder.close(span.to);
+            builder.close(span.to);
+            break;
+        }
     }
     let nothing = Node {
         span: Span::new(text.start, text.start),
@@ -175,6 +181,15 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
 }
 
 impl<'s> Builder<'s, '_> {
+    fn steps_so_far(&self) -> usize {
+        match &self.open[..] {
+            [top, list] if top.is_map && !list.is_map && top.children.len() % 2 == 1 => {
+                if top.children[top.children.len() - 1].text() == Some("steps") { list.children.len() } else { 0 }
+            }
+            _ => 0,
+        }
+    }
+
     fn too_deep(&mut self, span: Span, depth: usize) -> Failure {
         let message = "the config is nested deeper than the limit of @ levels";
         self.report.add(TOO_LARGE, span, message, &[&number::print(depth as f64)]);
