@@ -60,7 +60,7 @@ function snippet(
 }
 
 /** Plain `text` in at most `room` columns, with `…` at the side where it was cut. */
-export function clip(text: string, room: number, side: 'start' | 'end' = 'end'): string {
+function clip(text: string, room: number, side: 'start' | 'end' = 'end'): string {
   if (stringWidth(text) <= room) return text;
   const graphemes = Array.from(segmenter.segment(text), ({ segment }) => segment);
   let kept = '';

@@ -22,7 +22,7 @@ export function condaBin(name: string, packages: string[], otherwise: string): s
   return join(prefix, 'bin');
 }
 
-export function prependToPath(folder: string): void {
+function prependToPath(folder: string): void {
   process.env.PATH = `${folder}${delimiter}${process.env.PATH}`;
 }
 

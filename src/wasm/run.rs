@@ -16,7 +16,7 @@ use crate::text::{Piece, Rope};
 
 #[wasm_bindgen]
 extern "C" {
-    /// `js/outbox.ts`. Its methods only take note, since a user's code must not run while the run is borrowed.
+    /// The `Execution` of `js/execution.ts`. Its methods only take note, since a user's code must not run while the run is borrowed.
     pub type Outbox;
     #[wasm_bindgen(method)]
     fn provider(this: &Outbox, url: &str, headers: &str);

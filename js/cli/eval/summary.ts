@@ -57,7 +57,7 @@ export function settingRows({ settings, caseCount }: Summary): string[][] {
 }
 
 /** All pairs of a few settings; of many, each against the direct call and against the most accurate. */
-export function shownComparisons({ settings, comparisons }: Summary): Comparison[] {
+function shownComparisons({ settings, comparisons }: Summary): Comparison[] {
   if (settings.length <= MOST_FOR_ALL_PAIRS) return comparisons;
   const best = settings.reduce((most, setting) => (setting.right > most.right ? setting : most)).label;
   return comparisons.filter(

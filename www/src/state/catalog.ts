@@ -20,7 +20,7 @@ export interface Entry {
   path?: string;
 }
 
-export const SHELVES = { file: 'This folder', saved: 'Saved in this browser', library: 'Library' } as const;
+const SHELVES = { file: 'This folder', saved: 'Saved in this browser', library: 'Library' } as const;
 
 function entry(kind: Entry['kind'], key: string, source: string, given: Partial<Entry>): Entry {
   const stilt = attempt(() => compile(source)).value;

@@ -9,7 +9,7 @@ export const question = signal('Should a small team start with a monolith or wit
 export const inputTexts = signal(new Map<string, string>());
 
 /** The same object for as long as `compute` gives equal data, so that views can skip their work. */
-export function stable<T>(compute: () => T): ReadonlySignal<T> {
+function stable<T>(compute: () => T): ReadonlySignal<T> {
   const json = computed(() => JSON.stringify({ data: compute() }));
   return computed(() => JSON.parse(json.value).data);
 }

@@ -44,7 +44,7 @@ export function applySettings(next: Settings): void {
   write('provider', next.kind === 'local' ? undefined : { ...next, apiKey: next.keepsKey ? next.apiKey : '' });
 }
 
-export function connect({ kind, baseURL, model, apiKey }: Settings): Connection {
+function connect({ kind, baseURL, model, apiKey }: Settings): Connection {
   const local = session.value.provider;
   if (kind === 'simulated') {
     const simulated = simulatedProvider({ latencyMs: 400, tokenDelayMs: 6 });
