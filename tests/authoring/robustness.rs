@@ -8,7 +8,7 @@ use crate::exercise::exercise;
 use crate::support::{EVERYTHING, stilts};
 
 /// Unoptimised, all of this takes minutes, so only every nth case runs. `cargo test --release` runs them all, and
-/// `pkg-tests/editor.test.js` puts every prefix through the built package.
+/// `pkg-tests/editor/editor.test.js` puts every prefix through the built package.
 const STRIDE: usize = if cfg!(debug_assertions) { 101 } else { 1 };
 
 #[test]
