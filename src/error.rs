@@ -29,7 +29,7 @@ pub enum ErrorCode {
 pub struct Failure {
     pub code: ErrorCode,
     pub message: String,
-    /// The part of the request that is at fault. With it, the message is fit to show to the caller.
+    /// The part of the request that is at fault. With it, any message but a provider's is fit to show to the caller.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub param: Option<String>,
     /// The key in `limits` that was passed.

@@ -40,7 +40,7 @@ steps:
     systemPrompt: >-
       Check the path briefly for errors and dead ends, then score from 0 to 10 how likely it is to lead to a correct
       solution. Give 10 only if it already is a complete and correct solution. End with "Score: N".
-    extract: number
+    extract: { number: Score }
     continueIf: { atLeast: 0, atMost: 10 }
     keep: { top: "{{knobs.width}}" }
     stopIf: { any: { atLeast: 10 } }

@@ -27,7 +27,7 @@ steps:
       Check the attempt against the task, and name its faults briefly. Then score it from 0 to 10: at most 3 if it is
       wrong, at most 6 if it misses a requirement, and above that by how clear and useful it is. Length earns nothing.
       End with "Score: N".
-    extract: number
+    extract: { number: Score }
     continueIf: { atLeast: 0, atMost: 10 }
     keep: { top: 1 }
 

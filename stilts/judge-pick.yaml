@@ -25,7 +25,7 @@ steps:
       Compare the candidates briefly. Where they disagree, work out which is right. Correctness counts first, then
       doing all that the task asks, then clarity; order and length count for nothing. End with "Best: N", where N is
       the number of the best candidate.
-    extract: number
+    extract: { number: Best }
 
   - id: winner
     name: Winner

@@ -20,6 +20,7 @@ steps:
       reasoning: maths, logic, code or analysis, where a slip would make the answer wrong.
       Reply with one word: simple, writing or reasoning.
     extract: { choice: [simple, writing, reasoning] }
+    onError: skip # With no route, the request is answered at once.
 
   - id: outline
     name: Plan the text

@@ -136,7 +136,7 @@ nodes: number, };
  */
 export type Failure = { code: ErrorCode, message: string, 
 /**
- * The part of the request that is at fault. With it, the message is fit to show to the caller.
+ * The part of the request that is at fault. With it, any message but a provider's is fit to show to the caller.
  */
 param?: string, 
 /**

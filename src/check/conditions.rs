@@ -80,6 +80,10 @@ impl<'a> Checker<'a> {
             compiled = compile(LARGE_PATTERN);
         }
         let cause = match compiled {
+            _ if pattern.contains('\u{8}') => "in double quotes `\\b` is a backspace; use single quotes".into(),
+            _ if pattern.starts_with('/') && pattern.trim_end_matches(['g', 'm', 's']).ends_with("/i") => {
+                "write it without slashes, and start it with `(?i)` to ignore case".into()
+            }
             Ok(regex) if regex.captures_len() <= MOST_GROUPS + 1 => return Some(regex),
             Ok(_) => "it has more than 32 groups".into(),
             Err(error) => error.to_string(),

@@ -7,7 +7,7 @@ use super::references::DUPLICATE_NAME;
 use super::values::INVALID_VALUE;
 use crate::config::grammar;
 use crate::config::tree::Node;
-use crate::model::{Field, FieldIndex, FieldKind, Input, NodeFigure, StepIndex};
+use crate::model::{Field, FieldIndex, FieldKind, Input, NodeFigure, Numbering, StepIndex};
 
 impl<'a> Checker<'a> {
     pub fn fields(&mut self, step: StepIndex, list: Option<&'a Node<'a>>) -> Vec<Field> {
@@ -73,8 +73,12 @@ impl<'a> Checker<'a> {
             }
             "ingest" => FieldKind::Ingest(self.sources(step, field, object, false)?),
             _ => {
-                let own_numbers = self.word(object.get("numbering"), &grammar::NUMBERING) == Some("source");
-                FieldKind::MultiIngest { sources: self.sources(step, field, object, true)?, own_numbers }
+                let numbering = match self.word(object.get("numbering"), &grammar::NUMBERING) {
+                    Some("source") => Numbering::Source,
+                    Some("none") => Numbering::None,
+                    _ => Numbering::Fresh,
+                };
+                FieldKind::MultiIngest { sources: self.sources(step, field, object, true)?, numbering }
             }
         })
     }

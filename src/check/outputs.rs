@@ -3,7 +3,9 @@
 use super::Checker;
 use super::values::INVALID_VALUE;
 use crate::config::grammar;
+use crate::config::text::{Edit, quote};
 use crate::config::tree::{Node, Style};
+use crate::diagnostic::Severity;
 use crate::model::{Extract, Keep, Recursion, Split, SplitBy};
 use crate::number;
 
@@ -28,6 +30,11 @@ impl<'a> Checker<'a> {
         if separator.is_empty() {
             self.report.add(INVALID_VALUE, value.span, "a separator cannot be empty", &[]);
         }
+        if separator.contains("\\n") {
+            let finding = self.report.add(INVALID_VALUE, value.span, "`\\n` is a line end only in double quotes", &[]);
+            let meant = quote(&separator.replace("\\n", "\n"));
+            finding.fix_by_writing(&meant, Edit::replace(value.span, &meant)).severity = Severity::Warning;
+        }
         Some(SplitBy::Separator(separator.into()))
     }
 
@@ -38,12 +45,15 @@ impl<'a> Checker<'a> {
             return Some(Extract::Choice(self.names(node)));
         }
         if !node.is_map() {
-            let others = ", or a mapping with `choice`, `tag`, `pattern` or `json`";
-            return self.word_or(node, &grammar::EXTRACT_WORD, others).map(|_| Extract::Number);
+            let others = ", or a mapping with `choice`, `number`, `tag`, `pattern` or `json`";
+            return self.word_or(node, &grammar::EXTRACT_WORD, others).map(|_| Extract::Number(None));
         }
         let object = self.object(node, &grammar::EXTRACT)?;
         match self.alternative(&object)? {
             ("choice", list) => Some(Extract::Choice(self.names(list))),
+            ("number", label) => {
+                self.name(label).map(|label| Extract::Number(Some(label.trim().trim_end_matches(':').into())))
+            }
             ("pattern", pattern) => self.pattern(pattern).map(Extract::Pattern),
             ("tag", tag) => self.tag(tag).map(Extract::Tag),
             (_, pointer) => self.pointer(pointer).map(Extract::Json),

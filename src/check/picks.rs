@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::sources::{BAD_REFERENCE, FORWARD_REFERENCE};
-use crate::model::{Field, FieldKind, LoopRef, NodeRef, Picks, Step, StepIndex};
+use crate::model::{Field, FieldKind, LoopRef, NodeRef, Numbering, Picks, Step, StepIndex};
 
 impl Checker<'_> {
     pub fn assign_picks(&mut self, steps: &mut [Step]) {
@@ -36,18 +36,15 @@ impl Checker<'_> {
                     "% cannot pick a node of %, which does not run before it",
                     &names,
                 );
-            } else if field.is_some_and(|field| may_repeat_numbers(&steps[judge].fields[field])) {
+            } else if field.is_some_and(|field| has_unclear_numbers(&steps[judge].fields[field])) {
                 self.report
                     .add(
                         BAD_REFERENCE,
                         node.span,
-                        "% may be shown a number twice, so its pick of % is ambiguous",
+                        "% is not shown each number exactly once, so its pick of % is ambiguous",
                         &names,
                     )
-                    .help(
-                        "Remove `numbering: source` from the judge's field, which reads several steps or loops.",
-                        &[],
-                    );
+                    .help("Remove `numbering` from the judge's field.", &[]);
             } else if *steps[judge].picks.get_or_insert(picks) != picks {
                 self.report
                     .add(
@@ -62,9 +59,13 @@ impl Checker<'_> {
     }
 }
 
-fn may_repeat_numbers(field: &Field) -> bool {
-    let FieldKind::MultiIngest { sources, own_numbers: true } = &field.kind else { return false };
-    sources.len() > 1 || sources.iter().any(|source| source.loop_ref == LoopRef::Accumulate)
+fn has_unclear_numbers(field: &Field) -> bool {
+    match &field.kind {
+        FieldKind::MultiIngest { sources, numbering: Numbering::Source } => {
+            sources.len() > 1 || sources.iter().any(|source| source.loop_ref == LoopRef::Accumulate)
+        }
+        kind => matches!(kind, FieldKind::MultiIngest { numbering: Numbering::None, .. }),
+    }
 }
 
 /// For each step, whether its nodes are ancestors or descendants of those of `step`.

@@ -4,6 +4,7 @@ use super::Checker;
 use super::checker::{StepSyntax, Symbol};
 use super::keys::{MISPLACED_KEY, Object, head};
 use super::references::DUPLICATE_NAME;
+use super::values::INVALID_VALUE;
 use crate::config::names::Names;
 use crate::config::tree::Node;
 use crate::config::{ConfigLimits, TOO_LARGE, grammar};
@@ -190,6 +191,11 @@ impl<'a> Checker<'a> {
             let Some(name) = self.name(item) else { continue };
             models.extend(match name.strip_prefix("input.") {
                 Some(input) => self.input_name(item, input).map(ModelRef::Input),
+                None if name.contains("{{") => {
+                    let finding = self.report.add(INVALID_VALUE, item.span, "a model's name has no placeholders", &[]);
+                    finding.help("To take it from the request's `inputs`, write `input.NAME`.", &[]);
+                    None
+                }
                 None => Some(ModelRef::Named(name.into())),
             });
         }

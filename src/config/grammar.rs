@@ -217,6 +217,7 @@ tables! {
     NUMBERING "a numbering" {
         "fresh" => "From 1 with no gaps: nodes 1, 3 and 5 arrive as 1, 2 and 3.",
         "source" => "By the nodes' own numbers, which shows which of them survived.",
+        "none" => "Not at all, so that the field's placeholder joins the bare texts.",
     }
     SOURCE "a source" requires 1 {
         "stepId": StepId => "The step to read.",
@@ -272,6 +273,7 @@ tables! {
     }
     EXTRACT "`extract`" {
         "choice": List(&Text) => "One of these words. The provider is asked to keep to them, so list the failing verdicts too.",
+        "number": Text => "The number after the last such label, as in `Score: 7`; else the last number.",
         "tag": Text => "What stands in the last `<tag>…</tag>` of this name.",
         "pattern": Text => "The first group, or else the whole, of the last match of this regular expression.",
         "json": Text => "The value at this JSON Pointer, such as `/score`.",

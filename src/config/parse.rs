@@ -55,6 +55,8 @@ pub struct SyntaxError {
     /// The last key of a block mapping that was read. An unclosed quote or bracket fails far from there.
     pub last_key: usize,
     pub last_event: usize,
+    /// The outermost bracket that is open.
+    pub bracket: Option<usize>,
 }
 
 /// What a node would come to with its aliases expanded.
@@ -92,7 +94,6 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
     let mut builder = Builder { report, open: Vec::new(), anchors: Vec::new(), root: None, last_key: 0 };
     let mut last_event = 0;
     for event in Parser::new_from_str_with_options(&patched.text, options) {
-        let last_key = builder.last_key;
         let (event, span) = match event {
             Ok(event) => event,
             Err(error) => {
@@ -104,7 +105,7 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
                 let at = patched.origin(at);
                 return Err(match error.kind() {
                     ErrorKind::RecursionLimitExceeded => builder.too_deep(Span::new(at, at), depth),
-                    kind => Failure::Syntax(SyntaxError { kind: kind.clone(), at, last_key, last_event }),
+                    kind => builder.syntax_error(kind.clone(), at, last_event),
                 });
             }
         };
@@ -120,8 +121,7 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
                     && matches!(style, ScalarStyle::Plain { .. })
                     && builder.open.last().is_some_and(|open| open.is_map && open.children.len() % 2 == 0)
                 {
-                    let kind = ErrorKind::InvalidIndentation;
-                    return Err(Failure::Syntax(SyntaxError { kind, at: span.from, last_key, last_event }));
+                    return Err(builder.syntax_error(ErrorKind::InvalidIndentation, span.from, last_event));
                 }
                 let node = builder.scalar(value, style, tag.as_deref(), span);
                 builder.push(node, anchor_id, Bulk::default());
@@ -181,13 +181,15 @@ pub fn parse<'s>(patched: &Patched, limits: &ConfigLimits, report: &mut Report<'
 }
 
 impl<'s> Builder<'s, '_> {
+    fn syntax_error(&self, kind: ErrorKind, at: usize, last_event: usize) -> Failure {
+        let bracket = self.open.iter().find(|open| open.style == Style::Flow).map(|open| open.from);
+        Failure::Syntax(SyntaxError { kind, at, last_key: self.last_key, last_event, bracket })
+    }
+
     fn steps_so_far(&self) -> usize {
-        match &self.open[..] {
-            [top, list] if top.is_map && !list.is_map && top.children.len() % 2 == 1 => {
-                if top.children[top.children.len() - 1].text() == Some("steps") { list.children.len() } else { 0 }
-            }
-            _ => 0,
-        }
+        let [top, list] = &self.open[..] else { return 0 };
+        let key = top.children.last().filter(|_| top.is_map && top.children.len() % 2 == 1);
+        if !list.is_map && key.and_then(Node::text) == Some("steps") { list.children.len() } else { 0 }
     }
 
     fn too_deep(&mut self, span: Span, depth: usize) -> Failure {

@@ -169,10 +169,12 @@ impl Run {
 
     pub fn receive_end(&mut self, id: CallId) {
         let Some((call, mut reader)) = self.end_attempt(id) else { return };
-        let completion = match reader.finish() {
+        let mut completion = match reader.finish() {
             Ok(completion) => completion,
             Err(fault) => return self.handle_fault(call, &reader, fault, None),
         };
+        let provider = &self.providers.list[self.target(call.node).provider];
+        completion.reasoning.iter_mut().chain([&mut completion.output]).for_each(|text| provider.hide_key(text));
         let recorded = self.settings.reports.then(|| record(&call.key, &completion, &mut self.table));
         self.book(&call, &reader, AttemptEnd { record: recorded, ..AttemptEnd::default() });
         if completion.lacked_opening {
@@ -196,7 +198,13 @@ impl Run {
             let call = self.calls.remove(place);
             return self.attempt(call);
         }
-        let failure = self.flow.plan.limits.passed(Limit::CallTimeoutMs, "the provider did not answer in time");
+        let is_streaming = self.calls[place].reader.as_ref().is_some_and(ReplyReader::has_passed_on_text);
+        let what = if is_streaming {
+            "the answer was not sent and read in time"
+        } else {
+            "the provider did not answer in time"
+        };
+        let failure = self.flow.plan.limits.passed(Limit::CallTimeoutMs, what);
         self.break_off(self.calls[place].id, Fault::transient(""), Some(failure));
     }
 
@@ -218,7 +226,7 @@ impl Run {
 
     /// `failure` is there if the fault is one of our own limits, and not the provider's error.
     fn handle_fault(&mut self, mut call: Call, reader: &ReplyReader, fault: Fault, failure: Option<Box<Failure>>) {
-        let failure = failure.unwrap_or_else(|| self.provider_failure(&fault, call.attempts));
+        let failure = failure.unwrap_or_else(|| self.provider_failure(&fault, &call));
         let delay_ms = if reader.has_passed_on_text() { None } else { self.delay_before_retry(&mut call, &fault) };
         self.book(
             &call,
@@ -255,13 +263,18 @@ impl Run {
             .then_some(delay_ms)
     }
 
-    fn provider_failure(&self, fault: &Fault, attempts: u32) -> Box<Failure> {
+    fn provider_failure(&self, fault: &Fault, &Call { node, attempts, .. }: &Call) -> Box<Failure> {
         let clean = |text: &str| excerpt(&self.providers.redact(text), 600);
         let status = fault.status.map(|status| format!(" with status {status}")).unwrap_or_default();
         let attempts = if attempts > 1 { format!(" (attempt {attempts})") } else { String::new() };
         let said = if fault.message.trim().is_empty() { "no reason was given".into() } else { clean(&fault.message) };
         let mut failure = Failure::new(ErrorCode::ProviderError, format!("the call failed{status}{attempts}: {said}"));
         (failure.status, failure.provider_code) = (fault.status, fault.code.as_deref().map(clean));
+        let is_callers = |param: &String| {
+            self.flow.plan.request.params.get(param).is_some()
+                && self.flow.step_of(node).params.iter().all(|(own, _)| own != param)
+        };
+        failure.param = fault.param.clone().filter(|param| fault.status == Some(400) && is_callers(param));
         failure
     }
 

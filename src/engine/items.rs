@@ -18,6 +18,8 @@ struct Item {
 #[derive(Clone, Copy, PartialEq)]
 enum Unreadable {
     NothingFound,
+    /// It is sound, and asking again would only make the model invent an item.
+    EmptyList,
     NoSuchPick,
     Cut,
 }
@@ -28,7 +30,9 @@ impl Flow {
             Ok(items) => items,
             Err(failure) => return self.judge_whole(id, Verdict::Fail(failure)),
         };
-        let is_blank = |item: &Item| item.value.as_ref().is_err_and(|why| *why != Unreadable::Cut);
+        let is_blank = |item: &Item| {
+            item.value.as_ref().is_err_and(|why| matches!(why, Unreadable::NothingFound | Unreadable::NoSuchPick))
+        };
         if step.calls_model() && self.nodes[id].correction.is_none() && items.iter().all(is_blank) {
             self.nodes[id].correction = Some((text, self.spell_out_format(id, step).into()));
             return self.signals.push_back(Signal::Ask(id));
@@ -61,9 +65,13 @@ impl Flow {
             let item = |item| stand_in(&format!("item {item} of {}", step.id));
             return Ok((1..=most).map(|number| self.evaluate(id, step, item(number), false)).collect());
         }
-        let found = reading::split(&split.by, &self.plan.knobs, text, most);
+        let found = reading::split(&split.by, &self.plan.knobs, text, step.calls_model(), most);
         if found.total == 0 || (is_cut && !matches!(split.by, SplitBy::Json)) {
-            let why = if found.total == 0 { Unreadable::NothingFound } else { Unreadable::Cut };
+            let why = match found.total {
+                0 if found.is_empty_list && !is_cut => Unreadable::EmptyList,
+                0 => Unreadable::NothingFound,
+                _ => Unreadable::Cut,
+            };
             return Ok(vec![Item { output: text.clone(), value: Err(why) }]);
         }
         if found.total > most && (!step.calls_model() || matches!(split.by, SplitBy::Chars(_))) {
@@ -129,9 +137,14 @@ impl Flow {
             let Some(filled) = self.fill(self.nodes[id].asker, step, template, Some(&output)) else { return };
             output = filled;
         }
+        let is_blank = output.trim().is_empty();
         self.nodes[id].output = Some(output);
         let unreadable = |why: &str| Verdict::Prune(Reason::new(ReasonKind::Unreadable, why.into()));
         let verdict = match value {
+            Err(Unreadable::EmptyList) => {
+                unreadable("Its list is empty. With `onError: skip`, a run goes on without one.")
+            }
+            Err(Unreadable::NothingFound) if is_blank => unreadable("It has no text."),
             Err(Unreadable::NothingFound) => unreadable("Nothing in it has the format that the step reads."),
             Err(Unreadable::NoSuchPick) => unreadable("It names none of the nodes that it could pick."),
             Err(Unreadable::Cut) => unreadable("It was cut short by a token cap or a content filter."),

@@ -36,9 +36,9 @@ impl Flow {
         let mut gathered = Gathered { fields: Vec::with_capacity(step.fields.len()), ..Gathered::default() };
         let mut entry_count = 0;
         for (index, field) in step.fields.iter().enumerate() {
-            let own_numbers = match &field.kind {
+            let numbering = match &field.kind {
                 FieldKind::Ingest(_) => None,
-                FieldKind::MultiIngest { own_numbers, .. } => Some(*own_numbers),
+                FieldKind::MultiIngest { numbering, .. } => Some(*numbering),
                 kind => {
                     gathered.fields.push(self.plain_entry(id, kind)?.into_iter().collect());
                     continue;
@@ -46,7 +46,7 @@ impl Flow {
             };
             let mut found = Found::default();
             for source in field.sources() {
-                if found.pruned.is_none() && (own_numbers.is_some() || found.nodes.is_empty()) {
+                if found.pruned.is_none() && (numbering.is_some() || found.nodes.is_empty()) {
                     self.look_up(id, source, &mut found)?;
                 }
                 // A stilt may name one wide step thousands of times, and even empty entries take room.
@@ -66,7 +66,11 @@ impl Flow {
             for (source, part) in found.nodes {
                 let node = &self.nodes[source];
                 let Some(text) = (if part == Part::Value { &node.value } else { &node.output }) else { continue };
-                let number = own_numbers.map(|own| if own { node.number } else { entries.len() as u64 + 1 });
+                let number = match numbering {
+                    Some(Numbering::Fresh) => Some(entries.len() as u64 + 1),
+                    Some(Numbering::Source) => Some(node.number),
+                    Some(Numbering::None) | None => None,
+                };
                 entries.push(Entry { number, text: text.clone(), is_stand_in: node.is_stand_in });
                 if step.picks == Some(Picks::Shown(index)) {
                     gathered.shown.extend(number.map(|number| (number, source)));

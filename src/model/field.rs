@@ -15,11 +15,18 @@ pub enum FieldKind {
     Node(NodeFigure),
     /// Never empty. Each source names one node: no `Accumulate`, `Others` or `Sample`.
     Ingest(Vec<Source>),
-    /// `sources` is never empty. `own_numbers` is written `numbering: source`.
+    /// `sources` is never empty.
     MultiIngest {
         sources: Vec<Source>,
-        own_numbers: bool,
+        numbering: Numbering,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Numbering {
+    Fresh,
+    Source,
+    None,
 }
 
 #[derive(Debug, Clone, PartialEq)]

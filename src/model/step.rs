@@ -132,7 +132,8 @@ pub enum SplitBy {
 
 #[derive(Debug)]
 pub enum Extract {
-    Number,
+    /// With the label that the number is expected after.
+    Number(Option<String>),
     /// A name without angle brackets.
     Tag(String),
     /// The value is the first group, or the whole match if there is none.

@@ -9,6 +9,8 @@ pub struct Fault {
     pub message: String,
     pub status: Option<u16>,
     pub code: Option<String>,
+    /// The parameter that the provider blames.
+    pub param: Option<String>,
     pub is_transient: bool,
     pub retry_after_ms: Option<f64>,
 }
@@ -88,6 +90,7 @@ impl Fault {
         let is_quota = kind.as_deref() == Some(OUT_OF_CREDIT);
         let code = members.string("code").filter(|_| status.is_none() && !is_quota).or(kind).map(String::from);
         let mut fault = Fault { message, status: status.map(|status| status as u16), code, ..Fault::default() };
+        fault.param = members.string("param").map(String::from);
         let is_passing_kind =
             |code: &str| ["server_error", "overloaded", "rate_limit"].iter().any(|kind| code.contains(kind));
         let is_transient = fault.status.map_or(fault.code.as_deref().is_some_and(is_passing_kind), is_transient);

@@ -131,6 +131,10 @@ impl ErrorReply {
         let (code, limit) = (string("code"), string("limit"));
         if let Some(param) = failure.string("param") {
             let status = if limit == "requestBytes" { 413 } else { 400 };
+            if code == "provider_error" {
+                let message = format!("The model does not accept this `{param}`.");
+                return ErrorReply::new(400, "invalid_request", &message, Some(&param));
+            }
             return ErrorReply::new(status, &code, &string("message"), Some(&param));
         }
         let (status, code, message) = match &*code {

@@ -61,9 +61,15 @@ impl Plan {
         }
         for step in &self.stilt.steps {
             for field in &step.fields {
-                if let FieldKind::Text(Input::Named { name, optional: false }) = &field.kind
-                    && self.request.input(name).is_none()
+                let FieldKind::Text(Input::Named { name, optional }) = &field.kind else { continue };
+                if self.request.input(name).is_some() {
+                    continue;
+                }
+                if let Some((given, _)) = self.request.inputs.iter().find(|(given, _)| given.eq_ignore_ascii_case(name))
                 {
+                    return Err(Failure::bad_param(&format!("inputs.{given}"), &format!("must be spelt `{name}`")));
+                }
+                if !optional {
                     return Err(Failure::bad_param(&format!("inputs.{name}"), "is required by this stilt"));
                 }
             }

@@ -2,14 +2,11 @@
 
 use regex_lite::{Captures, Regex};
 
+use super::choice::{choice_in, choice_in_prose};
 use super::json_values;
-use super::numbers::last_number;
-use crate::builtins::lowercase;
-use crate::json::{Json, Object};
+use super::numbers::{labelled_number, last_number};
+use crate::json::Json;
 use crate::model::Extract;
-
-/// The one property of the object that a provider is asked for under `choice`.
-pub const CHOICE_KEY: &str = "choice";
 
 #[derive(Debug, PartialEq)]
 pub struct Extracted {
@@ -20,7 +17,9 @@ pub struct Extracted {
 
 pub fn extract(rule: &Extract, text: &str) -> Option<Extracted> {
     let (value, is_closed) = match rule {
-        Extract::Number => (last_number(text)?, false),
+        Extract::Number(label) => {
+            (label.as_ref().and_then(|label| labelled_number(label, text)).or_else(|| last_number(text))?, false)
+        }
         Extract::Tag(tag) => (last_tagged(tag, text)?.into(), true),
         Extract::Pattern(pattern) => {
             let found = last_match(pattern, text)?;
@@ -34,26 +33,24 @@ pub fn extract(rule: &Extract, text: &str) -> Option<Extracted> {
                 true,
             )
         }
-        Extract::Choice(choices) => match constrained_choice(choices, text) {
-            Some(choice) => (choice.into(), true),
-            None => (last_choice(choices, text)?.into(), false),
-        },
+        Extract::Choice(choices) => {
+            match json_values(text).filter_map(|value| choice_in(choices, &value.object()?)).last() {
+                Some(choice) => (choice.into(), true),
+                None => (choice_in_prose(choices, text)?.into(), false),
+            }
+        }
     };
     let value: String = value;
     Some(Extracted { value: value.trim().into(), is_closed }).filter(|found| !found.value.is_empty())
 }
 
-/// The choice, if `text` is the object that the provider was asked for and nothing else.
-pub fn constrained_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a str> {
-    let object = Object::parse(text).ok().filter(|object| object.0.len() == 1)?;
-    let chosen = object.get(CHOICE_KEY)?.plain();
-    choices.iter().map(String::as_str).find(|choice| *choice == chosen)
-}
-
 /// The format spelled out, for asking once more.
 pub fn format_for_extract(rule: &Extract) -> String {
     match rule {
-        Extract::Number => "End your reply with the number, in digits.".into(),
+        Extract::Number(None) => "End your reply with the number, in digits.".into(),
+        Extract::Number(Some(label)) => {
+            format!("End your reply with \"{label}: N\", where N is the number, in digits.")
+        }
         Extract::Tag(tag) => format!("End your reply with your answer between <{tag}> and </{tag}>."),
         Extract::Pattern(pattern) => {
             format!("Your reply must contain text that matches this regular expression: {pattern}")
@@ -66,8 +63,10 @@ pub fn format_for_extract(rule: &Extract) -> String {
 
 fn last_tagged<'a>(tag: &str, text: &'a str) -> Option<&'a str> {
     let (lower, tag) = (text.to_ascii_lowercase(), tag.to_ascii_lowercase());
-    let end = lower.rfind(&format!("</{tag}>"))?;
-    let opening = format!("<{tag}>");
+    let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));
+    // Models repeat the instruction to answer "between <tag> and </tag>".
+    let echo = [&opening, " and "].concat();
+    let (end, _) = lower.rmatch_indices(&closing).find(|(end, _)| !lower[..*end].ends_with(&echo))?;
     Some(&text[lower[..end].rfind(&opening)? + opening.len()..end])
 }
 
@@ -76,54 +75,6 @@ fn last_match<'a>(pattern: &Regex, text: &'a str) -> Option<Captures<'a>> {
     // The line end closes a comment that the pattern may end in.
     let every_match = Regex::new(&format!("^(?:(?s:.)*?({pattern}(?x)\n))+")).ok()?;
     pattern.captures_at(text, every_match.captures(text)?.get(1)?.start())
-}
-
-/// The choice that ends last; of "safe" and "not safe" ending together, the longer. A reply that ends by denying a choice
-/// does not say which it means.
-fn last_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a str> {
-    let lower = lowercase(text);
-    let mut best = None;
-    for choice in choices {
-        let word = lowercase(choice.trim());
-        let mut ends = lower.rmatch_indices(&word).map(|(at, _)| at + word.len());
-        let end = ends.find(|end| {
-            !continues_word(&mut lower[..end - word.len()].chars().rev(), word.chars().next())
-                && !continues_word(&mut lower[*end..].chars(), word.chars().next_back())
-        });
-        // Choices that differ only in case, such as `a` and `A`, are told apart by the reply's own.
-        let rank = end.map(|end| (end, word.len(), text.contains(choice.as_str())));
-        if rank > best.map(|(rank, _)| rank) {
-            best = rank.map(|rank| (rank, choice.as_str()));
-        }
-    }
-    let ((end, length, _), choice) = best?;
-    (!ends_in_denial(&lower[..end - length])).then_some(choice)
-}
-
-/// Whether one of the last two words of the clause is a negation, as in "not", "isn't quite" and "no longer".
-fn ends_in_denial(lower: &str) -> bool {
-    let clause = lower.rsplit(['.', ',', ':', ';', '?', '!', '\n', '-', '–', '—', ')']).next().unwrap_or_default();
-    let words = clause.rsplit(' ').map(|word| word.trim_matches(|char: char| !char.is_alphanumeric()));
-    let is_negation = |word: &str| {
-        ["not", "never", "cannot", "nor"].contains(&word) || word.ends_with("n't") || word.ends_with("n’t")
-    };
-    clause.ends_with("no longer ") || words.filter(|word| !word.is_empty()).take(2).any(is_negation)
-}
-
-/// Whether the characters that lead `away` from a match's `edge` belong to the same word or number.
-fn continues_word(away: &mut dyn Iterator<Item = char>, edge: Option<char>) -> bool {
-    let is_digit = |char: Option<char>| char.is_some_and(|char| char.is_ascii_digit());
-    match away.next() {
-        Some('.' | ',') => is_digit(edge) && is_digit(away.next()),
-        Some(next) if edge.is_some_and(|edge| edge.is_ascii()) && is_unspaced(next) => false,
-        Some(next) => (next.is_alphanumeric() || next == '_') && edge.is_some_and(char::is_alphanumeric),
-        None => false,
-    }
-}
-
-/// Chinese and Japanese put no space around a digit or a Latin word.
-fn is_unspaced(char: char) -> bool {
-    ('\u{3000}'..='\u{9fff}').contains(&char)
 }
 
 #[cfg(test)]
@@ -136,37 +87,11 @@ mod tests {
         extract(rule, text).map(|found| found.value)
     }
 
-    fn choice(choices: &[&str], text: &str) -> Option<String> {
-        value(&Extract::Choice(choices.iter().map(|choice| choice.to_string()).collect()), text)
-    }
-
-    #[test]
-    fn a_choice_is_a_whole_word() {
-        assert_eq!(choice(&["correct"], "That is incorrect."), None);
-        assert_eq!(choice(&["correct", "incorrect"], "Correct? No: INCORRECT.").unwrap(), "incorrect");
-        assert_eq!(choice(&["safe", "not safe"], "It is not safe").unwrap(), "not safe");
-        assert_eq!(choice(&["1", "0"], "10 or 0.1"), None);
-        assert_eq!(choice(&["1", "0"], "答案是1。").unwrap(), "1");
-        assert_eq!(choice(&["是"], "不是"), None);
-        assert_eq!(choice(&["choice", "other"], r#"{"choice": "other"}"#).unwrap(), "other");
-    }
-
-    #[test]
-    fn a_denied_choice_is_not_chosen() {
-        let verdict = |text| choice(&["correct", "incorrect"], text);
-        for text in ["It is not correct.", "This isn’t quite **correct**", "Correct at first, but NO LONGER correct"]
-        {
-            assert_eq!(verdict(text), None, "{text}");
-        }
-        for text in ["Not incorrect: correct", "Whether it holds or not\nCorrect", "I did not doubt it was correct"] {
-            assert_eq!(verdict(text).unwrap(), "correct", "{text}");
-        }
-    }
-
     #[test]
     fn the_last_closed_tag_counts() {
         let rule = Extract::Tag("answer".into());
         assert_eq!(value(&rule, "<answer>1</answer> no, <Answer>\n2\n</Answer> <answer>3").unwrap(), "2");
+        assert_eq!(value(&rule, "<answer>4</answer>, between <answer> and </answer> as asked").unwrap(), "4");
         assert_eq!(value(&rule, "<answer>3"), None);
         assert_eq!(value(&rule, "<answer> </answer>"), None);
     }

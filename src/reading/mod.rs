@@ -1,13 +1,15 @@
 //! What is read out of a node's text: reasoning, items, a value, and whether that passes a test. All pure functions.
 
+mod choice;
 mod extract;
 mod numbers;
 mod reasoning;
 mod split;
 mod test;
 
-pub use extract::{CHOICE_KEY, Extracted, constrained_choice, extract, format_for_extract};
-pub use numbers::as_number;
+pub use choice::{CHOICE_KEY, constrained_choice};
+pub use extract::{Extracted, extract, format_for_extract};
+pub use numbers::{as_number, sole_number};
 pub use reasoning::{AnswerStream, Separated, separate};
 pub use split::{Items, format_for_split, split};
 pub use test::{passes, vote};

@@ -32,13 +32,19 @@ pub fn separate(content: &str, was_cut: bool) -> Separated<'_> {
 fn unopened_close(content: &str) -> Option<usize> {
     let at = content.match_indices('<').map(|(at, _)| at).find(|at| content[*at..].starts_with(CLOSE))?;
     let (before, after) = (&content[..at], &content[at + CLOSE.len()..]);
+    let line = before.rsplit('\n').next().unwrap_or_default();
     let ends_line = after.starts_with(['\n', '\r']);
-    let is_in_code = before.matches("```").count() % 2 == 1 || before.ends_with('`') && !ends_line;
-    let is_quoted = before.ends_with(['"', '\'', '“', '‘', '(']) && after.starts_with(['"', '\'', '”', '’', ')']);
+    let is_in_code = before.matches("```").count() % 2 == 1
+        || !ends_line && (line.matches('`').count() % 2 == 1 || line.starts_with("    ") || line.starts_with('\t'));
     let follows_sentence = before.trim_end_matches(' ').ends_with(['.', '?', '!', '。', '\n']);
-    let is_in_sentence = before.ends_with(' ') && !(follows_sentence && (ends_line || !after.is_empty()));
+    // No answer starts with the end of a quotation, of a bracket or of the markup that the tag stands in.
+    let is_enclosed = after.starts_with([')', ',', '.', ';', ':', '”', '’', '，', '。', '」'])
+        || !follows_sentence && (after.starts_with(['"', '\'']) || before.ends_with('*') && after.starts_with('*'));
+    let is_unspaced = |char: Option<char>| char.is_some_and(|char| !char.is_ascii() && char.is_alphanumeric());
+    let is_in_sentence = before.ends_with(' ') && !(follows_sentence && (ends_line || !after.is_empty()))
+        || is_unspaced(before.chars().next_back()) && is_unspaced(after.chars().next());
     let starts_sentence = before.is_empty() && after.starts_with(' ');
-    (!before.contains(OPEN) && !is_in_code && !is_quoted && !is_in_sentence && !starts_sentence).then_some(at)
+    (!before.contains(OPEN) && !is_in_code && !is_enclosed && !is_in_sentence && !starts_sentence).then_some(at)
 }
 
 /// Lets through the part of a growing reply that is known to be the answer.
@@ -46,6 +52,8 @@ fn unopened_close(content: &str) -> Option<usize> {
 pub struct AnswerStream {
     /// Everything before this is reasoning or has been let through.
     passed: usize,
+    /// From `passed` to here there is only white space.
+    blank_until: usize,
     answer_start: Option<usize>,
     is_inside_block: bool,
 }
@@ -63,7 +71,8 @@ impl AnswerStream {
     pub fn advance<'a>(&mut self, content: &'a str) -> &'a str {
         while self.answer_start.is_none() {
             let rest = &content[self.passed..];
-            let trimmed = rest.trim_start();
+            let trimmed = content[self.passed.max(self.blank_until)..].trim_start();
+            self.blank_until = content.len() - trimmed.len();
             if self.is_inside_block {
                 let Some(at) = rest.find(CLOSE) else {
                     // Only the last `<` can still become the tag.
@@ -71,6 +80,8 @@ impl AnswerStream {
                     return "";
                 };
                 (self.passed, self.is_inside_block) = (self.passed + at + CLOSE.len(), false);
+            } else if trimmed.is_empty() {
+                return "";
             } else if trimmed.starts_with(OPEN) || (self.passed == 0 && unopened_close(content).is_some()) {
                 self.is_inside_block = true;
             } else if OPEN.starts_with(trimmed) || (self.passed == 0 && CLOSE.starts_with(trimmed)) {
@@ -94,6 +105,8 @@ mod tests {
             ("<think>0?</think>\n1", "0?", "1"),
             ("\n<think>a</think><think>b</think> c", "a b", "c"),
             ("Hmm, so.\n</think>\n\nYes", "Hmm, so.", "Yes"),
+            ("So it is 4.</think>**Four**", "So it is 4.", "**Four**"),
+            ("是四。</think>答案是四。", "是四。", "答案是四。"),
             ("maybe 0</think>1", "maybe 0", "1"),
             ("Done. </think>\nYes", "Done.", "Yes"),
             ("<think>never closed", "never closed", ""),
@@ -111,6 +124,10 @@ mod tests {
             "Use `</think>` to end.",
             "Write \"</think>\" there.",
             "```\n</think>\n```",
+            "Use `re.sub(r\".*?</think>\", \"\", text)` to strip it.",
+            "It ends with **</think>** and then answers.",
+            "模型会输出</think>标签来结束思考。",
+            "Like this:\n\n    text.split(/.*?</think>/)",
             "<think> is a tag.",
             "</think> ends a block.",
             "  plain\n",

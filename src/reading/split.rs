@@ -12,10 +12,13 @@ pub struct Items<'a> {
     /// No more than were asked for.
     pub first: Vec<Cow<'a, str>>,
     pub total: usize,
+    /// The text says that there are none, as `[]` does.
+    pub is_empty_list: bool,
 }
 
-pub fn split<'a>(by: &SplitBy, knobs: &KnobValues, text: &'a str, most: usize) -> Items<'a> {
-    let mut items = Items { first: Vec::new(), total: 0 };
+/// `is_reply` if a model wrote the text, and may have put more around its list.
+pub fn split<'a>(by: &SplitBy, knobs: &KnobValues, text: &'a str, is_reply: bool, most: usize) -> Items<'a> {
+    let mut items = Items { first: Vec::new(), total: 0, is_empty_list: false };
     let mut add = |item: Cow<'a, str>| {
         if !item.is_empty() {
             items.total += 1;
@@ -23,9 +26,14 @@ pub fn split<'a>(by: &SplitBy, knobs: &KnobValues, text: &'a str, most: usize) -
         }
     };
     match by {
+        SplitBy::Lines if is_reply => listed_lines(text).for_each(|line| add(list_item(line).into())),
         SplitBy::Lines => text.lines().for_each(|line| add(list_item(line).into())),
         SplitBy::Separator(separator) => text.split(separator.as_str()).for_each(|item| add(item.trim().into())),
-        SplitBy::Json => last_array(text).into_iter().filter(|item| !item.is_null()).for_each(|item| add(item.plain())),
+        SplitBy::Json => {
+            let array = last_array(text);
+            array.iter().flatten().filter(|item| !item.is_null()).for_each(|item| add(item.plain()));
+            items.is_empty_list = array.is_some_and(|array| array.is_empty()) && text.contains("[]");
+        }
         SplitBy::Chars(size) => {
             let mut rest = text;
             while !rest.is_empty() {
@@ -42,10 +50,23 @@ pub fn split<'a>(by: &SplitBy, knobs: &KnobValues, text: &'a str, most: usize) -
 pub fn format_for_split(by: &SplitBy) -> String {
     match by {
         SplitBy::Lines => "Reply with the items alone, one on each line.".into(),
-        SplitBy::Json => "Reply with a JSON array that has at least one item, and nothing else.".into(),
+        SplitBy::Json => "Reply with a JSON array and nothing else.".into(),
         SplitBy::Separator(separator) => format!("Reply with the items alone, with this between them: {separator}"),
         SplitBy::Chars(_) => "Reply with the text.".into(),
     }
+}
+
+/// The lines of a reply, less its lead-in, its headings and its rules.
+fn listed_lines(reply: &str) -> impl Iterator<Item = &str> {
+    let is_layout = |line: &str| {
+        let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        is_heading || line.bytes().all(|byte| b"-*_= ".contains(&byte))
+    };
+    let mut lines = reply.lines().map(str::trim).filter(move |line| !is_layout(line)).peekable();
+    // A list whose items all end in a colon has no lead-in.
+    let leads_in = |line: &&str| list_item(line) == *line && line.trim_end_matches('*').ends_with([':', '：']);
+    let first = lines.next().filter(|first| !leads_in(first) || lines.peek().is_none_or(leads_in));
+    first.into_iter().chain(lines)
 }
 
 fn list_item(line: &str) -> &str {
@@ -55,7 +76,9 @@ fn list_item(line: &str) -> &str {
     }
     let number = line.strip_prefix('(').unwrap_or(line);
     let after_digits = number.trim_start_matches(|char: char| char.is_ascii_digit());
-    let after_number = after_digits.strip_prefix(['.', ')', '、']).filter(|_| after_digits.len() < number.len());
+    let after_number = after_digits
+        .strip_prefix(['.', ')', '、'])
+        .filter(|item| after_digits.len() < number.len() && !item.is_empty());
     // A marker has a space after it: `-5` and `3.14` are items.
     match line.strip_prefix(['-', '*', '+', '•', '–']).or(after_number) {
         Some(item) if item.is_empty() || item.starts_with(char::is_whitespace) || after_digits.starts_with('、') => {
@@ -66,17 +89,18 @@ fn list_item(line: &str) -> &str {
 }
 
 /// A model that must reply with an object puts the array in one. A citation such as `[1]` gives way to a real list.
-fn last_array(text: &str) -> Vec<Json<'_>> {
-    let mut found: Vec<Json> = Vec::new();
+fn last_array(text: &str) -> Option<Vec<Json<'_>>> {
+    let worth = |items: &Vec<Json>| (items.iter().any(|item| item.number().is_none()), items.len().min(2));
+    let mut found: Option<(Vec<Json>, _)> = None;
     for value in json_values(text) {
         let wrapped = || value.object().filter(|object| object.0.len() == 1).and_then(|object| object.0[0].1.array());
-        let is_real =
-            |items: &Vec<Json>| found.is_empty() || items.len() > 1 || items.iter().any(|item| item.number().is_none());
-        if let Some(items) = value.array().or_else(wrapped).filter(is_real) {
-            found = items;
+        let Some(items) = value.array().or_else(wrapped) else { continue };
+        let worth = worth(&items);
+        if worth.0 || found.as_ref().is_none_or(|(_, best)| worth >= *best) {
+            found = Some((items, worth));
         }
     }
-    found
+    found.map(|(items, _)| items)
 }
 
 /// Where to cut so that a chunk has at most `size` characters and, if a natural end allows, at least half as many.
@@ -98,7 +122,7 @@ mod tests {
     use crate::model::Count;
 
     fn items(by: SplitBy, text: &str) -> Vec<String> {
-        split(&by, &KnobValues::resolve(&[], &[]), text, usize::MAX).first.into_iter().map(String::from).collect()
+        split(&by, &KnobValues::resolve(&[], &[]), text, true, usize::MAX).first.into_iter().map(String::from).collect()
     }
 
     #[test]
@@ -109,9 +133,19 @@ mod tests {
     }
 
     #[test]
+    fn what_a_model_puts_around_its_list_is_no_item() {
+        let reply = "### Checks\n**Here are 2 questions:**\n\n1. A?\n---\n2. Complete this:\n#3\n12.";
+        assert_eq!(items(SplitBy::Lines, reply), ["A?", "Complete this:", "#3", "12."]);
+        assert_eq!(items(SplitBy::Lines, "Name:\nAge:"), ["Name:", "Age:"]);
+        let own = split(&SplitBy::Lines, &KnobValues::resolve(&[], &[]), "# A\nB:\nC", false, 9);
+        assert_eq!(own.first, ["# A", "B:", "C"]);
+    }
+
+    #[test]
     fn an_array_is_found_fenced_or_wrapped() {
         assert_eq!(items(SplitBy::Json, "```json\n[\"a\", {\"b\": 1}]\n``` as in [1]"), ["a", "{\"b\": 1}"]);
         assert_eq!(items(SplitBy::Json, "{\"questions\": [\"a\"]}"), ["a"]);
+        assert_eq!(items(SplitBy::Json, "[\"a\"]\nSources: [1, 2] or []"), ["a"]);
         assert!(items(SplitBy::Json, "[\"a\", [\"b\"], \"c").is_empty());
     }
 

@@ -3,10 +3,13 @@
 use super::TOKEN_CAPS;
 use crate::error::{Failure, Result};
 use crate::json::{Json, Object};
+use crate::text::Text;
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 /// Anything shorter is a placeholder for a local server, and hiding it would garble messages.
 const SHORTEST_SECRET: usize = 6;
+const SHORTEST_RANDOM_KEY: usize = 20;
+const PROVIDER_SETTINGS: [&str; 4] = ["headers", "apiKeyHeader", "tokenCapName", "startsInReasoning"];
 
 pub struct Provider {
     pub name: String,
@@ -18,6 +21,8 @@ pub struct Provider {
     /// Its models' replies start inside a `<think>` block whose opening tag is in the chat template.
     pub starts_in_reasoning: bool,
     secrets: Vec<String>,
+    /// Its key, if that is too long to be a word that a model might write.
+    random_key: Option<String>,
 }
 
 #[derive(Default)]
@@ -42,6 +47,8 @@ impl Providers {
         let has_unnamed = named == 0 || options.get("baseURL").or(options.get("apiKey")).is_some();
         if has_unnamed {
             list.push(Provider::read(None, "", options)?);
+        } else if let Some(stray) = PROVIDER_SETTINGS.iter().find(|setting| options.get(setting).is_some()) {
+            return Err(Failure::bad_option(stray, "belongs inside an entry of `providers`"));
         }
         Ok(Providers { fallback: (has_unnamed || named == 1).then(|| list.len() - 1), list, named })
     }
@@ -61,12 +68,23 @@ impl Providers {
 
     /// `text` without any key, header value or query that a provider or the runtime may have quoted in it.
     pub fn redact(&self, text: &str) -> String {
-        let secrets = self.list.iter().flat_map(|provider| &provider.secrets);
-        secrets.fold(text.into(), |text, secret| text.replace(secret, "[redacted]"))
+        // The longest first, since one may hold another.
+        let mut secrets: Vec<&String> = Vec::new();
+        for secret in self.list.iter().flat_map(|provider| &provider.secrets) {
+            secrets.insert(secrets.partition_point(|longer| longer.len() > secret.len()), secret);
+        }
+        secrets.into_iter().fold(text.into(), |text, secret| text.replace(secret, "[redacted]"))
     }
 }
 
 impl Provider {
+    /// Some gateways answer a bad key with a completion that quotes it.
+    pub fn hide_key(&self, reply: &mut Text) {
+        if let Some(key) = self.random_key.as_deref().filter(|key| reply.contains(key)) {
+            *reply = reply.replace(key, "[redacted]").into();
+        }
+    }
+
     pub fn models_url(&self) -> String {
         self.url.replacen("/chat/completions", "/models", 1)
     }
@@ -95,7 +113,9 @@ impl Provider {
             headers.push((name, [scheme, value].concat()));
             Ok(())
         };
-        if let Some(key) = string("apiKey")?.as_deref().map(str::trim).filter(|key| !key.is_empty()) {
+        let key = string("apiKey")?;
+        let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
+        if let Some(key) = key {
             match string("apiKeyHeader")? {
                 Some(header) => set_header("apiKey", header.to_ascii_lowercase(), "", key)?,
                 None => set_header("apiKey", "authorization".into(), "Bearer ", key)?,
@@ -119,6 +139,7 @@ impl Provider {
             token_cap_name: token_cap_name.transpose()?,
             starts_in_reasoning: settings.get("startsInReasoning").and_then(Json::boolean) == Some(true),
             secrets,
+            random_key: key.filter(|key| key.len() >= SHORTEST_RANDOM_KEY).map(String::from),
         })
     }
 }

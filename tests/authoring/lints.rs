@@ -59,11 +59,13 @@ fn one_of_many() {
     let reader = field("type: ingest, from: { stepId: «a» }");
     check("one_of_many", &a_with("split: { by: lines, max: 3 }", &reader), Some("multi_ingest"));
     check("one_of_many", &a_with("type: sequential, nodes: 3", &reader), Some("nodeRef: last"));
-    check("one_of_many", &(a_with("nodes: 3", &reader) + "    nodes: 2\n"), Some("multi_ingest"));
+    check("one_of_many", &(a_with("nodes: 3", &reader) + "    nodes: 2\n    keep: majority\n"), Some("multi_ingest"));
     let reader = reader.replace(['«', '»'], "");
     quiet(&a_with("nodes: 3, keep: majority", &reader));
     quiet(&a_with("nodes: 3, extract: number, keep: { top: 2 }", &reader));
-    quiet(&(a_with("nodes: 3", &reader) + "    nodes: 3\n"));
+    quiet(&(a_with("nodes: 3", &reader) + "    nodes: 3\n    keep: majority\n"));
+    check("one_of_many", "exit: «a»\nsteps: [{ id: a, nodes: 2, systemPrompt: Go. }]", None);
+    quiet("exit: a\nsteps: [{ id: a, nodes: 2, systemPrompt: Go., continueIf: { not: x } }]");
     quiet(&a_with("nodes: 3", &reader.replace("stepId: a", "stepId: a, nodeRef: first")));
 }
 

@@ -120,3 +120,24 @@ fn quotes_and_comments() {
         assert_eq!(codes(&amid(&format!("systemPrompt: {fine}"))), [""; 0], "{fine}");
     }
 }
+
+#[test]
+fn a_bracket_left_open_at_the_end_of_a_line() {
+    let fields = "fields: «[»\n  - { name: A, type: nodeInfo }\n  - { name: B, type: nodeInfo }\nname: B";
+    check("yaml_syntax", &prompted(fields), Some("fields: \n"));
+    let top = format!("«x-tags: [»\nname: A\ndescription: B\n{}", prompted("nodes: 1"));
+    check("yaml_syntax", &top, Some("x-tags: []"));
+}
+
+#[test]
+fn habits_from_other_languages() {
+    check(
+        "invalid_value",
+        &prompted("split: { by: { separator: «'\\n\\n'» }, max: 1 }\nkeep: majority"),
+        Some(r#""\n\n""#),
+    );
+    check("bad_pattern", &prompted(r#"continueIf: { matches: «"\byes\b"» }"#), None);
+    check("bad_pattern", &prompted("continueIf: { matches: «/yes/i» }"), None);
+    check("invalid_value", &prompted(r#"model: «"{{input.model}}"»"#), None);
+    check("impossible_test", &prompted("extract: number\ncontinueIf: «1.0»"), Some("continueIf: "));
+}

@@ -3,7 +3,7 @@ use crate::check::Checker;
 use crate::config::report::{Code, alternatives};
 use crate::config::tree::Style;
 use crate::model::{Extract, Stilt, Test};
-use crate::number;
+use crate::reading::sole_number;
 
 /// A test asks for a value that the step can never have.
 ///
@@ -37,12 +37,16 @@ pub fn check(checker: &mut Checker, stilt: &Stilt, gate: &Gate) -> bool {
         _ => Vec::new(),
     };
     for text in texts.iter().take(MOST) {
+        let plain_number = sole_number(text);
         let (help, meant) = if text.trim() != text {
             ("A value has no white space at its ends.", Some(text.trim()))
         } else if !choices.is_empty() && !choices.contains(&text.as_str()) {
             ("It is @.", checker.speller.nearest(text, &choices).map(|choice| choices[choice]))
-        } else if matches!(step.extract, Some(Extract::Number)) && number::parse(text).is_none() {
-            ("It is a number. To compare numbers, use `{ atLeast: N }` or `{ atMost: N }`.", None)
+        } else if matches!(step.extract, Some(Extract::Number(_))) && plain_number.as_ref() != Some(text) {
+            (
+                "It is a plain number. To compare numbers, use `{ atLeast: N }` or `{ atMost: N }`.",
+                plain_number.as_deref(),
+            )
         } else {
             continue;
         };

@@ -3,6 +3,7 @@
 mod comment_cuts_prompt;
 mod exact_gate;
 mod exit_may_not_run;
+mod idle_gate;
 mod idle_loops;
 mod impossible_test;
 mod key_in_prompt;
@@ -33,6 +34,7 @@ pub fn run(checker: &mut Checker, stilt: &Stilt) {
     renumbered_survivors::check(checker, stilt);
     needless_last_call::check(checker, stilt);
     exit_may_not_run::check(checker, stilt);
+    idle_gate::check(checker, stilt);
     idle_loops::check(checker, stilt);
     for (index, step) in stilt.steps.iter().enumerate() {
         let keys = &checker.steps[index].object;

@@ -1,9 +1,9 @@
 use super::for_each_read;
 use crate::check::Checker;
 use crate::config::report::Code;
-use crate::model::{Count, FieldKind, Keep, NodeRef, Nodes, StepType, Stilt};
+use crate::model::{Count, FieldKind, Keep, NodeRef, Nodes, Step, StepType, Stilt};
 
-/// An `ingest` field reads one node of a step that has many, and the others are never seen.
+/// An `ingest` field, or the `exit`, reads one node of a step that has many, and the others are never seen.
 ///
 /// Use `multi_ingest` to read them all, `nodes: { from: … }` to give each a node of its own, or `keep` to choose among
 /// them. If any one will do, say so with `nodeRef: first`.
@@ -36,6 +36,21 @@ pub fn check(checker: &mut Checker, stilt: &Stilt) {
         for_each_read(step, &mut |source, _| reads_itself |= source == index && step.kind != StepType::Sequential);
         has_several[index] = several && !matches!(step.keep, Some(Keep::Majority | Keep::Top(Count::Fixed(1))));
         has_peers[index] = peers && step.keep.is_none() && !reads_itself;
+    }
+    let exit = &stilt.steps[stilt.exit];
+    // The first to pass a gate is a choice.
+    let is_gated = |step: &Step| step.continue_if.is_some() || step.stop_if.is_some();
+    if has_peers[stilt.exit]
+        && !stilt.steps.iter().any(is_gated)
+        && let Some(id) = checker.top.as_ref().and_then(|top| top.get("exit"))
+    {
+        checker
+            .report
+            .add(ONE_OF_MANY, id.span, "% has many nodes, and the answer is only the first", &[&exit.id])
+            .help(
+                "Choose one with `keep`, or join them in a `template` step whose `multi_ingest` has `numbering: none`.",
+                &[],
+            );
     }
     for syntax in checker.sources.iter().filter(|syntax| syntax.node_ref.is_none()) {
         let reader = &stilt.steps[syntax.reader];

@@ -40,7 +40,7 @@ pub fn check(checker: &mut Checker, stilt: &Stilt) {
             (None, _) => continue,
             (Some(Test::OneOf(_)), None) => true,
             (Some(Test::OneOf(_)), Some(_)) if source.part == Part::Value => true,
-            (_, Some(Extract::Choice(_) | Extract::Number)) => gate.template.is_none() && gate.calls_model(),
+            (_, Some(Extract::Choice(_) | Extract::Number(_))) => gate.template.is_none() && gate.calls_model(),
             _ => false,
         };
         let is_about_something = knows_its_number[source.step] || !gate.parents().is_empty();

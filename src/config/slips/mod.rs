@@ -138,6 +138,7 @@ pub fn guesses(text: Text, error: &SyntaxError) -> Vec<Slip> {
             deeper.last().into_iter().for_each(|first| guesses.dash(first, true));
         }
         guesses.indentation(line, above);
+        error.bracket.into_iter().for_each(|bracket| guesses.stray_bracket(bracket));
         guesses.quotes(keyed, is_own_entry);
         guesses.unclosed(Span::new(keyed.body.from, above.unwrap_or(line).end), true);
     }
@@ -267,6 +268,18 @@ impl Guesses<'_> {
             let edit = Edit::insert(span.from + end, &closers);
             self.add(YAML_SYNTAX, last.body, "this is not closed: % is missing", "Close it", edit).argument = closers;
         }
+    }
+
+    /// A bracket that ends its line, ahead of lines that are written without brackets.
+    fn stray_bracket(&mut self, at: usize) {
+        let (line, bracket) = (Line::at(self.text, at), Span::new(at, at + 1));
+        if line.body.to != bracket.to {
+            return;
+        }
+        if line.below(self.text).is_some_and(|next| next.is_item() || next.indent() > line.indent()) {
+            self.add(YAML_SYNTAX, bracket, "this bracket is never closed", "Remove it", Edit::replace(bracket, ""));
+        }
+        self.unclosed(line.content(), true);
     }
 
     fn unclosed_before(&mut self, open: char, at: usize) {

@@ -94,10 +94,14 @@ impl Oracle<'_> {
                 plain(reader.count.to_string())
             }
             FieldKind::Ingest(sources) => self.sources(reader, sources, true)?,
-            FieldKind::MultiIngest { sources, own_numbers } => {
+            FieldKind::MultiIngest { sources, numbering } => {
                 let mut entries = self.sources(reader, sources, false)?;
                 for (entry, afresh) in entries.iter_mut().zip(1..) {
-                    entry.label = Some(if *own_numbers { self.nodes[entry.node.unwrap()].number } else { afresh });
+                    entry.label = match numbering {
+                        Numbering::Fresh => Some(afresh),
+                        Numbering::Source => Some(self.nodes[entry.node.unwrap()].number),
+                        Numbering::None => None,
+                    };
                 }
                 entries
             }

@@ -97,7 +97,7 @@ impl Slot<'_> {
             2..7 => json!({ "type": "ingest", "from": dice.some(2, |dice| self.source(dice, false))? }),
             _ => {
                 let from = dice.some(2, |dice| self.source(dice, true))?;
-                json!({ "type": "multi_ingest", "from": from, "numbering": dice.chance(40).then_some("source") })
+                json!({ "type": "multi_ingest", "from": from, "numbering": dice.chance(50).then(|| if dice.chance(80) { "source" } else { "none" }) })
             }
         })
     }
@@ -274,7 +274,7 @@ impl Model<'_> {
             match &step.extract {
                 _ if dice.chance(self.mishaps * 2) => word,
                 None if is_bare => format!("{value}{}", dice.pick(&["", "", "", "\n", "."])),
-                None | Some(Extract::Number) => format!("{word} {value}/10"),
+                None | Some(Extract::Number(_)) => format!("{word} {value}/10"),
                 Some(Extract::Tag(_)) => format!("{word} <v>{value}</v>"),
                 Some(Extract::Pattern(_)) => format!("{word}={value}"),
                 Some(Extract::Json(_)) => json!({ "v": value, "w": word }).to_string(),

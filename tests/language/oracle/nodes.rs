@@ -144,7 +144,7 @@ impl Oracle<'_> {
         let Some(Split { by, max }) = &step.split else {
             return Ok(vec![self.read_item(frame, node, fields, text, is_cut)]);
         };
-        let items = split(by, &self.plan.knobs, text, self.plan.knobs.count(*max) as usize);
+        let items = split(by, &self.plan.knobs, text, step.calls_model(), self.plan.knobs.count(*max) as usize);
         if items.total == 0 || (is_cut && !matches!(by, SplitBy::Json)) {
             return Ok(vec![Item { text: text.into(), found_nothing: items.total == 0, ..Item::default() }]);
         }
