@@ -101,3 +101,11 @@ test('made-up replies are never reused in a real run', async (t) => {
   await shell.run([...RUN, '--simulate', '--model', 'm', '--trace', 't.json']);
   assert.match((await shell.run([...RUN, '--resume', 't.json'])).stderr, /recorded with --simulate/);
 });
+
+test('a simulated run does not replace a real one', async (t) => {
+  const shell = await stallingShell(t);
+  const real = JSON.stringify({ version: 1, seed: 1, answer: 'a:0:1', calls: [{ key: 'a:0:1#0', output: 'Paid.' }] });
+  shell.write('t.json', real);
+  assert.match((await shell.run([...RUN, '--simulate', '--trace', 't.json'])).stderr, /holds a real run/);
+  assert.equal(shell.read('t.json'), real);
+});

@@ -44,7 +44,12 @@ describe('stilt eval', { concurrency: 2 }, () => {
     assert.equal(calls.length, 120);
     assert.deepEqual(calls.find(({ prompt }) => isDirect(prompt)).body, {
       model: 'm',
-      messages: [{ role: 'user', content: 'Case 1' }],
+      messages: [
+        {
+          role: 'user',
+          content: 'Case 1\n\nEnd with your final answer, in its shortest form, between <answer> and </answer>.',
+        },
+      ],
     });
 
     const [direct, , wide] = report.settings;
@@ -131,6 +136,13 @@ describe('stilt eval', { concurrency: 2 }, () => {
     }
   });
 
+  test('cut answers are noted, and an eval in which every run fails is no success', async () => {
+    const files = { 'w.yaml': WIDE, 'd.jsonl': numbered(2) };
+    using here = await workspace(files, () => ({ text: '1', finishReason: 'length' }));
+    assert.match((await here.run('w.yaml d.jsonl --json')).report.notes.join(), /cut short .*: 2 of direct, 2 of/);
+    assert.equal((await here.run('w.yaml d.jsonl --score judge')).code, 1);
+  });
+
   const scorings = [
     [
       '',
@@ -141,6 +153,17 @@ describe('stilt eval', { concurrency: 2 }, () => {
         ['none', 7, 'unread'],
         ['So 3/4.', 0.75, 'right'],
         ['3/4', 3, 'wrong'],
+        ['$\\boxed{\\frac{3}{4}}$', 0.75, 'right'],
+        ['-\\dfrac{1}{4}', -0.25, 'right'],
+        ['1 1/2 cups', 1.5, 'right'],
+        ['3/1,000', 0.003, 'right'],
+        ['$1{,}234$', 1234, 'right'],
+        ['1 234', 1234, 'right'],
+        ['1,00,000', 100000, 'right'],
+        ['-$5', -5, 'right'],
+        ['25 m^2', 25, 'right'],
+        ['1.5 \\times 10^3', 3, 'unread'],
+        ['2\\sqrt{3}', 3, 'unread'],
         ['3,5', 5, 'unread'],
         ['12345678901234567891', '12345678901234567890', 'wrong'],
         ['0.0000001', 1e-7, 'right'],
@@ -159,6 +182,9 @@ describe('stilt eval', { concurrency: 2 }, () => {
       [
         [' PARIS. ', 'Paris', 'right'],
         ['It is <answer>NYC</answer>', ['New York', 'NYC'], 'right'],
+        ['<answer>**Paris**</answer>', 'Paris', 'right'],
+        ['(B)', 'B', 'right'],
+        ['“It’s”', "it's", 'right'],
         ['Not Paris', 'Paris', 'wrong'],
       ],
     ],

@@ -23,8 +23,8 @@ import { printPlan, printSummary, showProgress } from './screen.ts';
 import type { Summary } from './summary.ts';
 import { Tally } from './tally.ts';
 
-/** Without it, an exact match would measure how briefly a setting answers. */
-const EXACT_SUFFIX = 'End with your final answer, in its shortest form, between <answer> and </answer>.';
+/** Without it, a score would measure how briefly a setting answers, or which number it happens to say last. */
+const TAG_SUFFIX = 'End with your final answer, in its shortest form, between <answer> and </answer>.';
 
 export default defineCommand({
   arguments: { FILE: FILE_HELP, DATA: 'The cases, as JSON Lines or CSV: a question and its right answer each' },
@@ -79,7 +79,8 @@ export default defineCommand({
     if (flags.json) await printFile(paths.json);
     else printSummary(summary);
     stderr.line(`\nReports: ${escapeLine(paths.html)} and ${escapeLine(paths.json)}`);
-    return tally.passingFailures > 0 ? EXIT.failed : EXIT.ok;
+    const hasScoredNothing = tally.failed === tally.cases * design.settings.length;
+    return tally.passingFailures > 0 || hasScoredNothing ? EXIT.failed : EXIT.ok;
   },
 });
 
@@ -103,7 +104,7 @@ async function prepare(file: string, dataPath: string, flags: EvalFlags) {
     needsExpected: !judge || judgeInputs.some(({ name, optional }) => name === 'expected' && !optional),
     inputs: stilt.info.inputs,
     judgeInputs: judgeInputs.filter(({ name }) => !JUDGE_INPUTS.includes(name)),
-    defaults,
+    defaults: { ...defaults },
     most: flags.cases === undefined ? Infinity : wholeNumber('cases', flags.cases, 1),
   });
   const { method } = dataset;
@@ -114,13 +115,15 @@ async function prepare(file: string, dataPath: string, flags: EvalFlags) {
     settings,
     judge: judge && { stilt: judge, model: flags['judge-model'] ?? model },
     shared: { model, params, maxLoops, limits },
-    suffix: flags.suffix ?? (method === 'exact' && scoring.extract === undefined ? EXACT_SUFFIX : ''),
+    suffix: flags.suffix ?? (['exact', 'number'].includes(method) && scoring.extract === undefined ? TAG_SUFFIX : ''),
     seed,
     // A query may hold a key, and a new key is the same provider.
     provider: host.baseURL?.replace(/\/*(\?.*)?$/, '') ?? 'simulated',
     functions: flags.functions && digest(readText(flags.functions)),
   };
-  const folder = flags.out ?? join('stilt-eval', `${stilt.info.slug}-${parse(dataPath).name}`);
+  const folder =
+    flags.out ??
+    join('stilt-eval', `${stilt.info.slug}-${parse(dataPath).name}${provider.isSimulated ? '-simulated' : ''}`);
   const score = method === 'judge' ? undefined : scorer({ ...scoring, method });
   const evaluation = new Evaluation({ design, dataset, dataPath, folder, host, concurrency, score });
   return { evaluation, design, dataset, provider, folder };

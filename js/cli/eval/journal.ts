@@ -24,6 +24,8 @@ export interface Outcome {
   answer?: string;
   /** What the answering step's `extract` read, if that is not the answer itself. */
   value?: string;
+  /** A token cap or a content filter ended the answer. */
+  isCut?: true;
   /** One that `isPassing` may not happen again, so the next eval tries the run once more. */
   failure?: { code: string; message: string; isPassing: boolean };
   calls: number;
@@ -70,7 +72,7 @@ export class CaseJournal {
       if (!this.#hasFolder) mkdirSync(dirname(this.#path), { recursive: true });
       this.#hasFolder = true;
       // The break comes first, so that a line that a kill left unfinished spoils no other.
-      appendFileSync(this.#path, `\n${JSON.stringify({ version: VERSION, ...entry })}`);
+      appendFileSync(this.#path, `\n${JSON.stringify({ version: VERSION, ...entry })}`, { mode: 0o600 });
     } catch (thrown) {
       throw fileError('write', this.#path, thrown);
     }

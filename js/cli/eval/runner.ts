@@ -40,9 +40,10 @@ export class Runner {
     let outcome: Outcome;
     let error: StiltError | undefined;
     try {
-      const { text, trace } = await job.stilt.run(this.#options(job, meter, earlier));
+      const { text, finishReason, trace } = await job.stilt.run(this.#options(job, meter, earlier));
       const value = trace.nodes.find(({ id }) => id === trace.answer)?.value;
       outcome = { answer: text, value: value === text ? undefined : value, ...meter.total(trace) };
+      if (finishReason !== 'stop') outcome.isCut = true;
     } catch (thrown) {
       if (!isStiltError(thrown)) throw thrown;
       if (thrown.code === 'aborted') throw thrown.cause instanceof CliError ? thrown.cause : thrown;

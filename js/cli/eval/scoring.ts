@@ -1,7 +1,8 @@
-// Whether an answer is right. Numbers, tags and patterns are read by the language's own `extract`.
+// Whether an answer is right. Tags and patterns are read by the language's own `extract`.
 
 import { compile, type Stilt } from 'stilt';
 import { isStiltError } from '../errors.ts';
+import { lastQuantity } from './quantity.ts';
 
 export const METHODS = ['exact', 'number', 'pattern', 'judge'] as const;
 export type Method = (typeof METHODS)[number];
@@ -45,14 +46,17 @@ export function patternProblem(pattern: string): string | undefined {
   }
 }
 
-/** Without case, runs of white space, and a closing full stop. */
+/** Without case, runs of white space, a closing full stop, and the markup or quotes around it. */
 export function plain(text: string): string {
   return text
     .normalize()
     .trim()
     .toLowerCase()
     .replace(/\s+/g, ' ')
-    .replace(/(?<=.)[.!。]$/, '');
+    .replaceAll('’', "'")
+    .replace(/(?<=.)[.!。]$/, '')
+    .replace(/^(\*\*|[*`"$]|“|\\boxed\{)(.+?)\.?(?:\1|[”}])$/, '$2')
+    .replace(/^\(?([a-z])\)$/, '$1');
 }
 
 export function scorer({ method, extract, tolerance }: ScoringOptions) {
@@ -65,21 +69,13 @@ export function scorer({ method, extract, tolerance }: ScoringOptions) {
       if (!(Math.abs(Number(value) - Number(expected)) <= tolerance * (1 + 1e-9))) return false;
       // A long number has more digits than a double, so its spelling decides.
       const isLong = tolerance === 0 && Math.abs(Number(value)) > Number.MAX_SAFE_INTEGER;
-      return !isLong || value === (await read(number, expected));
+      return !isLong || (await read(number, value)) === (await read(number, expected));
     },
-  };
-
-  // `extract` reads scores, where `3/4` is 3. As the answer to a question it is 0.75, and `3,5` may be anything.
-  const readQuantity = async (text: string): Promise<string | undefined> => {
-    const ending = /\d[\d,./ ]*$/.exec(text.slice(0, text.search(/\d\D*$/) + 1).slice(-80))?.[0] ?? '';
-    if (/\d,(\d{1,2}|\d{4,})$/.test(ending)) return undefined;
-    const [last, divisor] = [await read(number, text), /\d ?\/ ?(\d[\d.]*)$/.exec(ending)?.[1]];
-    return last !== undefined && divisor !== undefined ? String(Number(last) / Number(divisor)) : last;
   };
 
   return async (answer: string, expected: readonly string[]): Promise<Score> => {
     let value = (await read(part, answer)) ?? (extract === undefined ? answer : undefined);
-    if (value !== undefined && method === 'number') value = await readQuantity(value);
+    if (value !== undefined && method === 'number') value = lastQuantity(value);
     if (value === undefined) return { status: 'unread' };
     const shown = value === answer ? undefined : value;
     for (const one of expected) if (await matchers[method](value, one)) return { status: 'right', value: shown };

@@ -28,7 +28,7 @@ export function printPlan(design: Design, dataset: Dataset, workload: Workload, 
     ['suffix', design.suffix],
     ['scoring', `${SCORING_NAMES[method]}${expectedColumn ? `, against \`${expectedColumn}\`` : ''}`],
     ['settings', design.settings.map(({ label }) => label).join(', ')],
-    ['model', `${design.shared.model} at ${provider}`],
+    ['model', design.provider === 'simulated' ? provider : `${design.shared.model} at ${provider}`],
     ['journal', resumed.filter(Boolean).join('; ')],
     ['to make', calls.max > 0 ? `${callBounds(calls)}, with ${included}` : 'no calls'],
   ];

@@ -90,6 +90,7 @@ export class Tally {
       /** By other setting: the cases that this one got right and that one did not. */
       wins: settings.map(() => 0),
       nearMisses: 0,
+      cut: 0,
     }));
   }
 
@@ -101,6 +102,7 @@ export class Tally {
       if (!column) continue;
       column.counts[run.status]++;
       column.account.add(run);
+      if (run.isCut) column.cut++;
       // The histogram takes no zero.
       if (run.answer !== undefined) column.latency.record(run.latencyMs + 1);
       if (run.status === 'right')
@@ -171,6 +173,7 @@ export class Tally {
       counts.flatMap((count, index) => (count ? `${integer(count)} of ${settings[index]?.label}` : [])).join(', ');
     const unread = each(settings.map((setting) => setting.unread));
     const nearMisses = each(this.#columns.map((column) => column.nearMisses));
+    const cut = each(this.#columns.map((column) => column.cut));
     const cancelled = each(settings.map((setting) => setting.cancelledCalls));
     const accounts = [...this.#columns.map((column) => column.account), this.#judge];
     const unpriced = [...new Set(accounts.flatMap(({ tokens }) => unpricedModels(prices, tokens)))];
@@ -181,6 +184,7 @@ export class Tally {
       this.passingFailures > 0 &&
         `${plural(this.passingFailures, 'run')} failed for a reason that may pass. The same command tries only those again.`,
       unread && `Answers with nothing to score count as wrong: ${unread}.`,
+      cut && `Some answers were cut short by a token cap or a content filter: ${cut}.`,
       nearMisses &&
         `Some wrong answers hold the expected text among other words: ${nearMisses}. If they are right, use --extract or --score judge.`,
       cancelled && `Cancelled calls report no tokens, though a provider may bill them: ${cancelled}.`,

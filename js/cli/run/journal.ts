@@ -91,6 +91,10 @@ export class Journal {
           help: `carry on with --resume ${shellWord(path)}, or delete the file to start again`,
         });
       }
+      if (calls.length > 0 && simulate && !simulated)
+        throw new CliError(`${path} holds a real run, which a simulated one does not replace`, {
+          help: 'name another file',
+        });
     }
     return new Journal(path, earlier, simulate);
   }

@@ -20,7 +20,11 @@ header p { margin: 6px 0; color: var(--soft); }
 header .kicker { color: var(--accent); font: 600 13px ui-monospace, monospace; }
 section { margin-top: 24px; padding: 24px 28px; background: var(--card); border: 1px solid var(--line); border-radius: 12px; }
 .key { margin: 2px 0 14px; max-width: 90ch; color: var(--soft); font-size: 13px; }
-.scroll { overflow-x: auto; }
+.scroll { /* An edge has a shadow while there is more beyond it. */
+  overflow-x: auto;
+  background: linear-gradient(to left, var(--card) 24px, transparent) right / 48px 100% no-repeat local,
+    linear-gradient(to left, #8888, transparent) right / 16px 100% no-repeat;
+}
 .remarks { margin: 16px 0 0; padding-left: 18px; color: var(--soft); font-size: 13px; overflow-wrap: anywhere; }
 .remarks:empty { display: none; }
 
