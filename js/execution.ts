@@ -54,6 +54,8 @@ export class Execution {
   /** Throws if the run is refused. Nothing is sent until `start`. */
   constructor(options: ExecutionOptions) {
     const { source, fields, body, onEvent } = options;
+    if (options.signal && !options.signal.addEventListener)
+      throw new StiltError({ code: 'invalid_request', message: '`signal` must be an AbortSignal.' });
     this.#options = options;
     fields.reports = onEvent !== undefined;
     fields.entropy = Math.floor(Math.random() * 2 ** 32);
@@ -218,7 +220,7 @@ export class Execution {
     const { url = '', headers } = this.#providers[provider] ?? {};
     const signal = this.#track(id);
     // Taken out of the object, since a runtime's own fetch refuses to be called as another object's method.
-    const { fetch = globalThis.fetch, aroundCall } = host;
+    const [fetch, aroundCall] = [host.fetch ?? globalThis.fetch, host.aroundCall];
     const send = () => fetch(url, { method: 'POST', headers: { ...headers }, body, signal, redirect: 'manual' });
     let error: string | undefined;
     try {
@@ -255,7 +257,7 @@ export class Execution {
         signal: this.#track(id),
       });
       if (returned === undefined) throw new Error('it returned nothing');
-      text = typeof returned === 'string' ? returned : JSON.stringify(returned);
+      text = typeof returned === 'string' ? returned : JSON.stringify(returned, refuseOpaque);
       if (text === undefined) throw new Error('it returned something that is not plain data');
     } catch (thrown) {
       [text, hasThrown, this.#functionError] = [describeThrown(thrown), true, thrown];
@@ -263,4 +265,12 @@ export class Execution {
     this.#inFlight.delete(id);
     this.#feed((run, now) => run.receiveFunctionResult(id, hasThrown, text, now));
   }
+}
+
+/** JSON would write a promise, a map or a response as `{}`. */
+function refuseOpaque(_key: string, value: unknown): unknown {
+  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (typeof value === 'object' && value && kind !== 'Array' && kind !== 'Object' && Object.keys(value).length === 0)
+    throw new Error(`it returned a ${kind}, which is not plain data`);
+  return value;
 }

@@ -12,12 +12,19 @@ import type {
   RunSummary,
   Trace,
 } from './generated/types.ts';
+import { refuseMisplaced } from './misplaced.ts';
 
 /** A message in OpenAI's format. Other keys are passed on as they are. */
 export interface ChatMessage {
   role: 'system' | 'developer' | 'user' | 'assistant' | 'tool' | 'function';
-  content?: string | ReadonlyArray<{ type: string; text?: string; image_url?: unknown; file?: unknown }> | null;
+  content?:
+    | string
+    | ReadonlyArray<{ type: string; text?: string; image_url?: unknown; file?: unknown; cache_control?: unknown }>
+    | null;
   name?: string;
+  tool_calls?: unknown;
+  tool_call_id?: string;
+  cache_control?: unknown;
 }
 
 /** `init.body` is a JSON string. */
@@ -29,7 +36,7 @@ export interface ProviderOptions {
   apiKey?: string;
   /** The header that takes the bare key, such as Azure's `api-key`. Default: `authorization`, with `Bearer`. */
   apiKeyHeader?: string;
-  headers?: Record<string, string>;
+  headers?: Record<string, string> | Headers;
   /** The name under which this provider takes a token cap. Default: the one that the caller or the step used. */
   tokenCapName?: 'max_tokens' | 'max_completion_tokens';
   /** Its models' replies start inside a `<think>` block that has no opening tag, so a stream waits for the closing one. */
@@ -41,8 +48,8 @@ export interface ProviderOptions {
  * string is returned to the stilt as JSON.
  */
 export type StepFunction = (
-  // biome-ignore lint/suspicious/noExplicitAny: only the stilt's author knows which fields are lists
-  fields: Record<string, any>,
+  // biome-ignore lint/suspicious/noExplicitAny: only the stilt's author knows the fields
+  fields: any,
   context: NodePlace & { signal: AbortSignal },
 ) => unknown;
 
@@ -72,7 +79,7 @@ interface RequestOptions extends EstimateOptions {
   messages?: readonly ChatMessage[];
   model?: string;
   /** What fields read as `input.NAME`. What is not a string is shown as JSON. */
-  inputs?: Record<string, unknown>;
+  inputs?: object;
   /** OpenAI's parameters, such as `temperature` and `max_tokens`. */
   params?: Record<string, unknown>;
   /** Decides what `sample` draws. Default: that of `resume`, else `params.seed`, else a random one. */
@@ -111,20 +118,29 @@ export interface RunResult extends RunSummary {
 export type RunEvent = ProgressEvent | { type: 'result'; result: RunResult };
 
 export function hostFields(options: HostOptions): Record<string, unknown> {
+  refuseMisplaced(options);
   const { baseURL, apiKey, apiKeyHeader, headers, tokenCapName, startsInReasoning, providers, functions } = options;
   return {
     baseURL,
     apiKey,
     apiKeyHeader,
-    headers,
+    headers: plainHeaders(headers),
     tokenCapName,
     startsInReasoning,
-    providers,
+    providers: providers && Object.fromEntries(Object.entries(providers).map(withPlainHeaders)),
     functions: functions && Object.keys(functions),
     describesCalls: options.aroundCall && true,
     ...limitFields(options),
   };
 }
+
+const plainHeaders = (headers: ProviderOptions['headers']): unknown =>
+  headers && Symbol.iterator in Object(headers) ? Object.fromEntries(headers as Headers) : headers;
+
+const withPlainHeaders = ([name, provider]: [string, ProviderOptions]): [string, unknown] => [
+  name,
+  provider?.headers ? { ...provider, headers: plainHeaders(provider.headers) } : provider,
+];
 
 export function limitFields({ limits, maxRetries }: HostOptions): Record<string, unknown> {
   // JSON has no Infinity, and would turn "no limit" into the default.

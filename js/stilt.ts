@@ -68,7 +68,19 @@ export class Stilt {
   }
 
   /** The run's events, with the answer's tokens as they come and the result last. Leaving the loop cancels the run. */
-  async *stream(options: RunOptions = {}): AsyncGenerator<RunEvent, void, undefined> {
+  stream(options: RunOptions = {}): AsyncGenerator<RunEvent, void, undefined> {
+    const leaving = deferred();
+    const events = this.#events(options, leaving.promise);
+    const leave = events.return.bind(events);
+    // A generator's own `return` waits its turn behind a `next`, and so for the call in flight.
+    events.return = (value) => {
+      leaving.resolve();
+      return leave(value);
+    };
+    return events;
+  }
+
+  async *#events(options: RunOptions, left: Promise<void>): AsyncGenerator<RunEvent, void, undefined> {
     let waiting: RunEvent[] = [];
     let wake: (() => void) | undefined;
     let caughtUp: Deferred | undefined;
@@ -85,7 +97,12 @@ export class Stilt {
       hasEnded = true;
       wake?.();
     };
+    let hasLeft = false;
     execution.result.then(end, end);
+    left.then(() => {
+      hasLeft = true;
+      execution.abort();
+    });
 
     try {
       while (waiting.length > 0 || !hasEnded) {
@@ -100,7 +117,7 @@ export class Stilt {
         waiting = [];
         for (const event of events) yield event;
       }
-      await execution.result;
+      if (!hasLeft) await execution.result;
     } finally {
       execution.abort();
       caughtUp?.resolve();

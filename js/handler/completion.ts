@@ -43,7 +43,7 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
     const failed = await ended;
     if (!failed) return json(completion);
     // A client's retry would pay for the whole stilt again.
-    return json(failed.body, failed.status, mayHaveSpent(failed.error) ? { 'x-should-retry': 'false' } : {});
+    return json(failed.body, failed.status, isWorthRetrying(failed.error) ? {} : { 'x-should-retry': 'false' });
   }
 
   outlet = new Outlet((reason) => execution.abort(reason));
@@ -59,8 +59,8 @@ export async function complete({ request, hasCallersKey, report, ...job }: Compl
   });
 }
 
-function mayHaveSpent({ code, usage, trace }: StiltError): boolean {
-  return code !== 'provider_error' || usage?.total_tokens !== 0 || trace?.calls.length !== 0;
+function isWorthRetrying({ code, status, usage, trace }: StiltError): boolean {
+  return code === 'provider_error' && status !== 400 && usage?.total_tokens === 0 && trace?.calls.length === 0;
 }
 
 async function readBody({ body }: Request, fields: Record<string, unknown>): Promise<Uint8Array[]> {

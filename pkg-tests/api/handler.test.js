@@ -179,7 +179,7 @@ test('a failure has fixed text; the owner gets the detail', async () => {
     [{ ...passes, Answer: upstream(500) }, 502, 'false'],
     [upstream(401, 'invalid_api_key'), 502, null],
     [upstream(429), 429, null],
-    [upstream(400, 'context_length_exceeded'), 400, null],
+    [upstream(400, 'context_length_exceeded'), 400, 'false'],
   ]) {
     const { post, outcomes } = serve(script);
     const response = await post({});
