@@ -15,7 +15,8 @@ pub fn constrained_choice<'a>(choices: &'a [String], text: &str) -> Option<&'a s
 
 pub fn choice_in<'a>(choices: &'a [String], object: &Object) -> Option<&'a str> {
     let chosen = object.get(CHOICE_KEY)?.plain();
-    choices.iter().map(String::as_str).find(|choice| *choice == chosen)
+    let exact = choices.iter().find(|choice| **choice == chosen);
+    exact.or_else(|| choices.iter().find(|choice| choice.eq_ignore_ascii_case(&chosen))).map(String::as_str)
 }
 
 /// The choice that is named last, unless the reply leaves in doubt that it means that one.
@@ -35,7 +36,7 @@ pub fn choice_in_prose<'a>(choices: &'a [String], text: &str) -> Option<&'a str>
         if lower[lead..].strip_prefix(&word).is_some_and(is_set_off)
             && is_whole_word(&lower, &(lead..lead + word.len()))
         {
-            opening = Some(word);
+            opening = Some(choice.as_str());
         }
     }
     let ((end, length, _), choice) = last?;
@@ -43,8 +44,8 @@ pub fn choice_in_prose<'a>(choices: &'a [String], text: &str) -> Option<&'a str>
     let is_verdict =
         !before.trim_end_matches(is_markup).ends_with(char::is_alphanumeric) && !after.contains(char::is_alphanumeric);
     // "Yes, there are no errors" means its first word, and "Yes, though on reflection no" its last.
-    let has_rival = opening.is_some_and(|word| word != lower[end - length..end]) && end - length > lead;
-    (!ends_in_denial(before) && (is_verdict || !has_rival)).then_some(choice)
+    let rival = opening.filter(|opening| *opening != choice && end - length > lead);
+    if ends_in_denial(before) { rival } else { (is_verdict || rival.is_none()).then_some(choice) }
 }
 
 fn is_markup(char: char) -> bool {
@@ -123,7 +124,7 @@ mod tests {
     #[test]
     fn the_key_of_an_object_comes_ahead_of_its_other_text() {
         check("choice,other", r#"{"choice": "other"}"#, Some("other"));
-        check("strong,weak", "```json\n{\"choice\":\"weak\",\"reason\":\"lacks strong proof\"}\n```", Some("weak"));
+        check("strong,weak", "```json\n{\"choice\":\"Weak\",\"reason\":\"lacks strong proof\"}\n```", Some("weak"));
     }
 
     #[test]
@@ -142,6 +143,7 @@ mod tests {
         check("yes,no", "Yes, there are no errors.", None);
         check("strong,weak", "**Weak**\n\nA strong branch would handle n = 0.", None);
         check("strong,weak", "Strong — no weak points, so it is strong", Some("strong"));
+        check("strong,weak", "Weak, not strong.", Some("weak"));
         check("yes,no", "Yes... wait, no.", Some("no"));
         check("1,0", "1. It fails.\n2. It is slow.\nVerdict: **0**", Some("0"));
     }
