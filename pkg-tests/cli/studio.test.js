@@ -27,7 +27,9 @@ test('the page, the session and the API are served, to this machine’s own page
   assert.match(page.headers['content-security-policy'], /frame-ancestors 'none'/);
   assert.equal((await ask(`${server.url}/..%2fcli.js`)).status, 404);
 
-  assert.deepEqual((await ask(`${server.url}/local/session`)).json(), {
+  const { folder, ...session } = (await ask(`${server.url}/local/session`)).json();
+  assert.match(folder, /^[0-9a-f]{16}$/);
+  assert.deepEqual(session, {
     provider: { baseURL: '/local/v1', model: 'm', label: new URL(shell.provider.baseURL).host },
     stilts: [
       { path: 'acme/né w.yaml', author: 'acme', slug: 'né w', source: 'exit: broken' },
@@ -45,7 +47,9 @@ test('the page, the session and the API are served, to this machine’s own page
 
 test('a save replaces one listed file, unless it has changed', async (t) => {
   const { shell, server } = await openStudio(t);
-  const put = (path, body) => ask(`${server.url}/local/stilts/${path}`, { method: 'PUT', body });
+  const { folder } = (await ask(`${server.url}/local/session`)).json();
+  const put = (path, body, into = folder) => ask(`${server.url}/local/stilts/${into}/${path}`, { method: 'PUT', body });
+  assert.equal((await put('flat.yaml', { source: 'x', previous: oneCall('Flat') }, 'another')).status, 404);
   assert.equal(
     (await put('acme/n%C3%A9%20w.yaml', { source: oneCall('Mended'), previous: 'exit: broken' })).status,
     200,

@@ -1,17 +1,13 @@
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { serveFolder } from '../support/browser.js';
 import { startProvider } from '../support/provider.js';
+import { KEY, temporaryFolder } from './command.js';
 import { dist, SMALL, visit } from './support.js';
-
-const KEY = 'sk-test-0123456789abcdefghij';
 
 test('the key goes to its provider alone, and is stored only on request', async (t) => {
   using provider = await startProvider(() => 'Text');
@@ -53,54 +49,6 @@ test('a server that does not allow the page is explained as CORS', async (t) => 
   await tab.click('Provider settings');
   await tab.click('Test connection');
   await tab.page.getByRole('dialog').filter({ hasText: '(CORS)' }).waitFor();
-});
-
-async function temporaryFolder(t) {
-  const folder = await mkdtemp(join(tmpdir(), 'stilt-studio-'));
-  t.after(() => rm(folder, { recursive: true }));
-  return folder;
-}
-
-async function startCommand(t, folder, { baseURL }) {
-  const env = { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: KEY };
-  const flags = ['--port', '0', '--model', 'test-model'];
-  const command = spawn(process.execPath, [join(dist, 'cli.js'), 'studio', folder, ...flags], { env });
-  t.after(() => command.kill());
-  const [line] = await once(createInterface(command.stdout), 'line');
-  return line.match(/http:[^\s,]+/)[0];
-}
-
-test('under `stilt studio` it opens the folder, calls through the command, and writes over no change unasked', async (t) => {
-  using provider = await startProvider(() => 'Text');
-  const folder = await temporaryFolder(t);
-  const file = join(folder, 'small.yaml');
-  await writeFile(file, SMALL.replaceAll('\n', '\r\n'));
-  const tab = await visit(t, '', { url: await startCommand(t, folder, provider), expected: /status of 409/ });
-
-  await tab.click('Run');
-  await tab.ended();
-  assert.equal(provider.calls[0].headers.authorization, `Bearer ${KEY}`);
-
-  await tab.append('# mine\n');
-  await tab.click('Save');
-  await tab.sees('Saved version 1 to small.yaml', 'Notices');
-  const saved = await readFile(file, 'utf8');
-  assert.match(saved, /^id: .+\r\nauthor: .+\r\nversion: 1\r\nname: Small\r\n.*# mine\r\n$/ms);
-
-  await tab.append('# mine again\n');
-  await writeFile(file, `${saved}# theirs\r\n`);
-  await tab.click('Save');
-  await tab.role('dialog', 'The file has changed on disk').filter({ hasText: '- # theirs' }).waitFor();
-  assert.match(await readFile(file, 'utf8'), /# theirs/);
-  await tab.click('Overwrite the file');
-  await tab.sees('Saved version 2 to small.yaml', 'Notices');
-  assert.match(await readFile(file, 'utf8'), /# mine\r\n# mine again\r\n$/);
-  await tab.click('History');
-  await tab
-    .role('radio', /^As found on disk/)
-    .first()
-    .check();
-  await tab.sees('+ # theirs');
 });
 
 test('a simulated trace from `stilt run` opens, and is not offered to a real provider', async (t) => {

@@ -1,5 +1,7 @@
 // The routes under /local, by which Studio's page reaches the folder and the provider.
 
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { CliError } from '../errors.ts';
 import { readText, replaceFile } from '../files.ts';
@@ -12,6 +14,10 @@ const PROXY = '/local/v1';
 const FILES = '/local/stilts/';
 const MOST_SAVED_BYTES = 16 * 2 ** 20;
 
+/** Any folder may be served at this address, and the page must keep what it stores for each apart. */
+const idOf = ({ path }: StiltFolder): string =>
+  createHash('sha256').update(realpathSync.native(path)).digest('hex').slice(0, 16);
+
 export function localRoutes(
   folder: StiltFolder,
   provider: Provider | undefined,
@@ -19,16 +25,19 @@ export function localRoutes(
   // The page has a simulated model of its own.
   const real = provider?.isSimulated ? undefined : provider;
   const proxy = real && createProxy(real.host);
+  const folderId = idOf(folder);
   return async (request) => {
     const { pathname } = new URL(request.url);
     const route = `${request.method} ${pathname}`;
     if (route === 'GET /local/session') {
       const described = real ? { baseURL: PROXY, model: real.model, label: real.label } : null;
-      return Response.json({ provider: described, stilts: await folder.files() });
+      return Response.json({ folder: folderId, provider: described, stilts: await folder.files() });
     }
     if (route === `POST ${PROXY}/chat/completions` || route === `GET ${PROXY}/models`)
       return proxy ? proxy(request, pathname.slice(PROXY.length)) : noProvider();
-    if (route.startsWith(`PUT ${FILES}`)) return save(folder, pathname.slice(FILES.length), request);
+    const files = `${FILES}${folderId}/`;
+    if (route.startsWith(`PUT ${files}`)) return save(folder, pathname.slice(files.length), request);
+    if (route.startsWith(`PUT ${FILES}`)) return refusal(404, 'folder_not_served', 'Another folder is served here.');
     return refusal(404, 'not_found', 'There is no such route.');
   };
 }
@@ -56,7 +65,7 @@ async function save(folder: StiltFolder, encodedPath: string, request: Request):
     return refusal(400, 'invalid_request', 'Send JSON with the strings `source` and `previous`.');
   const wanted = decodePath(encodedPath);
   const file = (await folder.files()).find(({ path }) => path === wanted);
-  if (!file) return refusal(404, 'stilt_not_found', 'That is not one of the stilts in the folder.');
+  if (!file) return refusal(404, 'stilt_not_found', `There is no stilt ${wanted ?? encodedPath} in the folder.`);
   try {
     // Nothing is awaited between the read and the write, so of two saves at once one gets the conflict.
     const path = join(folder.path, file.path);

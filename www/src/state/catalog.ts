@@ -4,7 +4,7 @@ import { computed } from '@preact/signals';
 import { compile, type Stilt } from 'stilt';
 import { library } from 'stilt/library';
 import { attempt } from '../model/attempt.ts';
-import { session } from './local.ts';
+import { fileKey, session } from './local.ts';
 import { keyOf } from './route.ts';
 import { latest } from './versions.ts';
 
@@ -29,9 +29,7 @@ function entry(kind: Entry['kind'], key: string, source: string, given: Partial<
   return { key, kind, source, stilt, slug, author, name: stilt?.info.name ?? slug, path: given.path };
 }
 
-const files = computed(() =>
-  session.value.stilts.map((file) => entry('file', keyOf('file', file.path), file.source, file)),
-);
+const files = computed(() => session.value.stilts.map((file) => entry('file', fileKey(file.path), file.source, file)));
 
 const saved = computed(() =>
   latest.value

@@ -8,7 +8,7 @@ import { encodeLike, normalise } from '../model/text.ts';
 import { type Entry, entryAt } from './catalog.ts';
 import type { Document } from './document.ts';
 import { newId } from './drafts.ts';
-import { writeFile } from './local.ts';
+import { type Hindrance, pathOf, writeFile } from './local.ts';
 import { notify, reporting } from './notices.ts';
 import { keyOf } from './route.ts';
 import { preference } from './storage.ts';
@@ -17,7 +17,7 @@ import { addVersion, deleteVersions, latest, loadLatest, type Version } from './
 export const author = preference('author', v.string(), '');
 
 /** What a save needs to ask before it can go on. */
-export const query = signal<{ kind: 'author' } | { kind: 'conflict'; onDisk: string } | undefined>(undefined);
+export const query = signal<{ kind: 'author' } | Hindrance | undefined>(undefined);
 
 const isSaving = signal(false);
 
@@ -60,14 +60,14 @@ async function saveToFile(document: Document, stilt: Stilt, entry: Entry, previo
   const number = Math.max(newest?.number ?? 0, ...stamped) + 1;
   const values = { id: stilt.info.id ?? newId(), author: stilt.info.author ?? entry.author, version: number };
   const source = encodeLike(previous, stamp(stilt.source, values));
-  const onDisk = await writeFile(path, source, previous);
-  if (onDisk === undefined) {
+  const hindrance = await writeFile(path, source, previous);
+  if (!hindrance) {
     settle(document, stilt, key, source);
     notify({ text: `Saved version ${number} to ${path}.` });
     await reporting('The file was written, but not added to History', () =>
       addVersion(key, () => ({ number, source })),
     );
-  } else query.value = { kind: 'conflict', onDisk };
+  } else query.value = hindrance;
   await loadLatest();
 }
 
@@ -84,6 +84,10 @@ export async function save(document: Document, replacing?: string): Promise<void
   if (!canSave(document)) return;
   if (!stilt || document.isStale.value) return notify({ text: 'Fix the errors to save a version.' });
   const entry = entryAt(document.origin.value);
+  if (!entry && pathOf(document.origin.value)) {
+    query.value = { kind: 'missing' };
+    return;
+  }
   isSaving.value = true;
   await reporting('Not saved', () =>
     entry?.kind === 'file'
@@ -91,6 +95,12 @@ export async function save(document: Document, replacing?: string): Promise<void
       : saveInBrowser(document, stilt, entry),
   );
   isSaving.value = false;
+}
+
+/** For a stilt whose file is gone. */
+export function saveApartFromFile(document: Document): Promise<void> {
+  document.rebase(undefined, document.base.value, document.source.value);
+  return save(document);
 }
 
 /** Puts the version's text in the editor. Edits that it replaces are kept as a draft of their own. */

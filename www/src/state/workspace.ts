@@ -8,6 +8,7 @@ import { STARTER } from '../model/starter.ts';
 import { catalog, entryAt } from './catalog.ts';
 import { Document, type Opening } from './document.ts';
 import { type Draft, drafts, readDraft, removeDraft, writeDraft } from './drafts.ts';
+import { isOfAnotherFolder, session } from './local.ts';
 import { notify } from './notices.ts';
 import { go, keyOf, readdress, route } from './route.ts';
 import { read, write } from './storage.ts';
@@ -16,16 +17,22 @@ export const opened = signal<Document | undefined>(undefined);
 
 const LOSS_WARNING = 'Your latest edits could not be stored in this browser. Leave them behind?';
 
+/** Each folder remembers what was open in it. */
+const lastOpenedRecord = (): string => `opened/${session.peek().folder}`;
+
+const isElsewhere = (key: string): boolean => isOfAnotherFolder(readDraft(key)?.origin ?? key);
+
 function openingAt(key: string): Opening | undefined {
+  if (isElsewhere(key)) return undefined;
   const draft = readDraft(key);
   if (draft) return { key, origin: draft.origin, base: draft.base, draft };
   const entry = entryAt(key);
   return entry && { key, origin: key, base: entry.source };
 }
 
-/** What was open last, unless it belongs to another folder than the one being served; else a good first stilt. */
+/** What was open last, unless the served folder has stilts and it is not one of them; else a good first stilt. */
 function defaultOpening(): Opening {
-  const last = openingAt(read('opened', v.string()) ?? '');
+  const last = openingAt(read(lastOpenedRecord(), v.string()) ?? '');
   const file = catalog.value.find(({ kind }) => kind === 'file');
   if (last && (!file || entryAt(last.origin)?.kind === 'file')) return last;
   return openingAt(file?.key ?? keyOf('library', 'gated-tot')) ?? { key: '', base: STARTER };
@@ -50,6 +57,7 @@ async function follow(key: string): Promise<void> {
   try {
     const isShared = key.startsWith('share/');
     const opening = isShared ? { key, base: await decodeShare(key.slice('share/'.length)) } : openingAt(key);
+    if (isElsewhere(key)) throw new Error('That stilt is in another folder. Run `stilt studio` there to open it.');
     if (key && !opening) throw new Error('That stilt is not in this browser. To send one to someone, use Share.');
     if (route.value.key === key) open(opening ?? defaultOpening());
   } catch (error) {
@@ -61,7 +69,7 @@ async function follow(key: string): Promise<void> {
 
 export function discard(draft: Draft): void {
   if (draft.key === opened.value?.key.value) {
-    write('opened', undefined);
+    write(lastOpenedRecord(), undefined);
     open(openingAt(draft.origin ?? '') ?? defaultOpening());
   }
   removeDraft(draft.key);
@@ -86,7 +94,7 @@ export function startWorkspace(): void {
     const key = opened.value?.key.value;
     if (!key) return;
     readdress(key);
-    if (!key.startsWith('share/')) write('opened', key);
+    if (!key.startsWith('share/')) write(lastOpenedRecord(), key);
   });
   addEventListener('beforeunload', (event) => {
     const document = opened.value;

@@ -4,6 +4,7 @@ import { moment } from '../../model/format.ts';
 import { STARTER } from '../../model/starter.ts';
 import { addressOf, search } from '../../state/catalog.ts';
 import { drafts } from '../../state/drafts.ts';
+import { isOfAnotherFolder } from '../../state/local.ts';
 import { go, href } from '../../state/route.ts';
 import { importStilt } from '../../state/transfer.ts';
 import { discard, openText } from '../../state/workspace.ts';
@@ -21,7 +22,7 @@ interface Item {
 
 function shelvesFor(query: string): [string, Item[]][] {
   const unsaved = drafts.value
-    .filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()))
+    .filter(({ name, origin }) => !isOfAnotherFolder(origin) && name.toLowerCase().includes(query.toLowerCase()))
     .map((draft) => ({ ...draft, detail: moment(draft.editedAt), onDiscard: () => discard(draft) }));
   const stored = search(query).map(([title, entries]): [string, Item[]] => [
     title,

@@ -1,6 +1,8 @@
 import { useSignal } from '@preact/signals';
 import type { Document } from '../../state/document.ts';
-import { author, query, save } from '../../state/saving.ts';
+import { isOfAnotherFolder, pathOf } from '../../state/local.ts';
+import { author, query, save, saveApartFromFile } from '../../state/saving.ts';
+import { exportStilt } from '../../state/transfer.ts';
 import { Button } from '../common/Button.tsx';
 import { Dialog } from '../common/Dialog.tsx';
 import { TextField } from '../common/Field.tsx';
@@ -10,10 +12,40 @@ function close(): void {
   query.value = undefined;
 }
 
+function MissingFile({ document }: { document: Document }) {
+  const origin = document.origin.value;
+  const path = <code>{pathOf(origin)}</code>;
+  return (
+    <Dialog
+      title="The file is not there"
+      onClose={close}
+      actions={
+        <>
+          <Button onClick={() => exportStilt(document)}>Download</Button>
+          <Button onClick={() => saveApartFromFile(document)}>Save in this browser</Button>
+        </>
+      }
+    >
+      {isOfAnotherFolder(origin) ? (
+        <p>
+          Nothing was written: another folder is served here now. Run <code>stilt studio</code> in the one that has{' '}
+          {path}, and save again.
+        </p>
+      ) : (
+        <p>
+          Nothing was written: {path} has been renamed, moved or deleted. Put it back and save again, or download this
+          text in place of the renamed file.
+        </p>
+      )}
+    </Dialog>
+  );
+}
+
 export function SaveQuery({ document }: { document: Document }) {
   const name = useSignal('');
   const asked = query.value;
   if (!asked) return null;
+  if (asked.kind === 'missing') return <MissingFile document={document} />;
   if (asked.kind === 'conflict')
     return (
       <Dialog

@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { startProvider } from '../support/provider.js';
+import { KEY, startCommand, temporaryFolder } from './command.js';
+import { SMALL, visit } from './support.js';
+
+async function openFolder(t, options) {
+  const folder = await temporaryFolder(t, { 'small.yaml': SMALL });
+  const command = await startCommand(t, folder, options);
+  // The page may still be loading a font when a test stops the command.
+  const tab = await visit(t, '', { url: command.url, expected: /status of 40[49]|ERR_CONNECTION/ });
+  return { folder, file: join(folder, 'small.yaml'), command, tab };
+}
+
+test('under `stilt studio` it opens the folder, calls through the command, and writes over no change unasked', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const folder = await temporaryFolder(t);
+  const file = join(folder, 'small.yaml');
+  await writeFile(file, SMALL.replaceAll('\n', '\r\n'));
+  const { url } = await startCommand(t, folder, { provider });
+  const tab = await visit(t, '', { url, expected: /status of 409/ });
+
+  await tab.click('Run');
+  await tab.ended();
+  assert.equal(provider.calls[0].headers.authorization, `Bearer ${KEY}`);
+
+  await tab.append('# mine\n');
+  await tab.click('Save');
+  await tab.sees('Saved version 1 to small.yaml', 'Notices');
+  const saved = await readFile(file, 'utf8');
+  assert.match(saved, /^id: .+\r\nauthor: .+\r\nversion: 1\r\nname: Small\r\n.*# mine\r\n$/ms);
+
+  await tab.append('# mine again\n');
+  await writeFile(file, `${saved}# theirs\r\n`);
+  await tab.click('Save');
+  await tab.role('dialog', 'The file has changed on disk').filter({ hasText: '- # theirs' }).waitFor();
+  assert.match(await readFile(file, 'utf8'), /# theirs/);
+  await tab.click('Overwrite the file');
+  await tab.sees('Saved version 2 to small.yaml', 'Notices');
+  assert.match(await readFile(file, 'utf8'), /# mine\r\n# mine again\r\n$/);
+  await tab.click('History');
+  await tab
+    .role('radio', /^As found on disk/)
+    .first()
+    .check();
+  await tab.sees('+ # theirs');
+});
+
+test('two folders served in turn at one address share no draft, history or save', async (t) => {
+  const { folder, command, tab } = await openFolder(t);
+  await tab.append('# saved\n');
+  await tab.click('Save');
+  await tab.sees('Saved version 1', 'Notices');
+  await tab.append('# unsaved\n');
+  await tab.page.waitForURL(/draft/);
+  await command.stop();
+
+  const otherText = SMALL.replace('Small', 'Other');
+  const other = await temporaryFolder(t, { 'small.yaml': otherText });
+  const second = await startCommand(t, other, { port: command.port });
+  await tab.click('Save');
+  await tab.sees(/another folder is served here now.*small\.yaml/);
+  assert.equal(await readFile(join(other, 'small.yaml'), 'utf8'), otherText);
+
+  await tab.page.reload();
+  await tab.sees('That stilt is in another folder', 'Notices');
+  await tab.goto(second.url);
+  assert.equal(await tab.source(), otherText);
+  await tab.click('History');
+  await tab.sees('No saved versions yet');
+  await tab.click('Close');
+  await tab.page.getByTitle('Open another stilt').click();
+  assert.deepEqual(await tab.page.locator('.shelf h3').allTextContents(), ['This folder', 'Library']);
+  await second.stop();
+
+  await startCommand(t, `${folder}/.`, { port: command.port });
+  await tab.goto(command.url);
+  assert.match(await tab.source(), /# saved\n# unsaved\n$/);
+  await tab.click('History');
+  await tab.role('radio', /^Version 1/).waitFor();
+});
+
+test('a save to a file that was renamed names it, and offers a way on', async (t) => {
+  const { folder, file, tab } = await openFolder(t);
+  await tab.append('# mine\n');
+  await rename(file, join(folder, 'renamed.yaml'));
+  // The first save learns of it from the server, and the second knows already.
+  await tab.click('Save');
+  await tab.sees('small.yaml has been renamed, moved or deleted');
+  await tab.click('Close');
+  await tab.click('Save');
+  await tab.sees('small.yaml has been renamed, moved or deleted');
+  await tab.audit();
+  assert.equal(await tab.downloaded(() => tab.click('Download')), `${SMALL}# mine\n`);
+  await tab.click('Save in this browser');
+  await tab.role('textbox', 'Author').fill('acme');
+  await tab.page.keyboard.press('Enter');
+  await tab.sees('Saved version 1', 'Notices');
+  assert.equal(await readFile(join(folder, 'renamed.yaml'), 'utf8'), SMALL);
+});
