@@ -21,7 +21,10 @@ async function openStudio(t, { reply, args = [], env } = {}) {
 }
 
 test('the page, the session and the API are served, to this machine’s own pages only', async (t) => {
-  const { shell, server } = await openStudio(t, { reply: () => 'Hi' });
+  const { shell, server } = await openStudio(t, {
+    reply: () => 'Hi',
+    args: ['--limit', 'calls=9', '--limit', 'loops=none'],
+  });
   const page = await ask(server.url, { headers: { 'sec-fetch-site': 'cross-site', 'sec-fetch-mode': 'navigate' } });
   assert.match(page.text, /<meta name="stilt-local">\s*<\/head>/);
   assert.match(page.headers['content-security-policy'], /frame-ancestors 'none'/);
@@ -31,6 +34,7 @@ test('the page, the session and the API are served, to this machine’s own page
   assert.match(folder, /^[0-9a-f]{16}$/);
   assert.deepEqual(session, {
     provider: { baseURL: '/local/v1', model: 'm', label: new URL(shell.provider.baseURL).host },
+    limits: { calls: 9, loops: Number.MAX_SAFE_INTEGER },
     stilts: [
       { path: 'acme/né w.yaml', author: 'acme', slug: 'né w', source: 'exit: broken' },
       { path: 'flat.yaml', author: 'local', slug: 'flat', source: oneCall('Flat') },

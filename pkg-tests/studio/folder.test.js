@@ -100,3 +100,18 @@ test('a save to a file that was renamed names it, and offers a way on', async (t
   await tab.sees('Saved version 1', 'Notices');
   assert.equal(await readFile(join(folder, 'renamed.yaml'), 'utf8'), SMALL);
 });
+
+test('--limit holds for runs in Studio and in Foundry', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const { tab } = await openFolder(t, { provider, flags: ['--limit', 'calls=1', '--limit', 'tokens=none'] });
+  const refusal = tab.page.getByRole('alert').filter({ hasText: 'limits.calls is 1' });
+  await tab.sees('limits.calls is 1', 'Prompt preview');
+  await tab.click('Run');
+  await refusal.waitFor();
+  await tab.menu('View in Foundry');
+  await tab.click('Compare', 'tab');
+  await tab.click('Run both');
+  await refusal.waitFor();
+  await tab.ended();
+  assert.equal(provider.calls.length, 1, 'only the direct call is within the limit');
+});

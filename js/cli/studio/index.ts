@@ -48,7 +48,7 @@ export default defineCommand({
     // With no provider, this `fetch` keeps every request from going to the default one.
     const api = createApi({ ...(provider?.host ?? { fetch: noProvider }), auth: 'none', limits }, stilts);
     const folder: StiltFolder = await StiltFolder.watch(path, { limits, isMixed: true });
-    const local = localRoutes(folder, provider);
+    const local = localRoutes(folder, provider, limits);
 
     const answer = async (request: Request): Promise<Response> => {
       const { pathname } = new URL(request.url);

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Limits } from 'stilt';
 import { CliError } from '../errors.ts';
 import { readText, replaceFile } from '../files.ts';
 import type { Provider } from '../provider.ts';
@@ -18,9 +19,14 @@ const MOST_SAVED_BYTES = 16 * 2 ** 20;
 const idOf = ({ path }: StiltFolder): string =>
   createHash('sha256').update(realpathSync.native(path)).digest('hex').slice(0, 16);
 
+/** JSON has no Infinity. */
+const asJson = (limits: Limits): Limits =>
+  Object.fromEntries(Object.entries(limits).map(([name, most]) => [name, Math.min(most, Number.MAX_SAFE_INTEGER)]));
+
 export function localRoutes(
   folder: StiltFolder,
   provider: Provider | undefined,
+  limits: Limits,
 ): (request: Request) => Promise<Response> {
   // The page has a simulated model of its own.
   const real = provider?.isSimulated ? undefined : provider;
@@ -31,7 +37,12 @@ export function localRoutes(
     const route = `${request.method} ${pathname}`;
     if (route === 'GET /local/session') {
       const described = real ? { baseURL: PROXY, model: real.model, label: real.label } : null;
-      return Response.json({ folder: folderId, provider: described, stilts: await folder.files() });
+      return Response.json({
+        folder: folderId,
+        provider: described,
+        limits: asJson(limits),
+        stilts: await folder.files(),
+      });
     }
     if (route === `POST ${PROXY}/chat/completions` || route === `GET ${PROXY}/models`)
       return proxy ? proxy(request, pathname.slice(PROXY.length)) : noProvider();

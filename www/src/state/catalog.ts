@@ -4,7 +4,7 @@ import { computed } from '@preact/signals';
 import { compile, type Stilt } from 'stilt';
 import { library } from 'stilt/library';
 import { attempt } from '../model/attempt.ts';
-import { fileKey, session } from './local.ts';
+import { fileKey, limits, session } from './local.ts';
 import { keyOf } from './route.ts';
 import { latest } from './versions.ts';
 
@@ -23,7 +23,7 @@ export interface Entry {
 const SHELVES = { file: 'This folder', saved: 'Saved in this browser', library: 'Library' } as const;
 
 function entry(kind: Entry['kind'], key: string, source: string, given: Partial<Entry>): Entry {
-  const stilt = attempt(() => compile(source)).value;
+  const stilt = attempt(() => compile(source, kind === 'library' ? {} : { limits: limits.value })).value;
   const slug = given.slug ?? stilt?.info.slug ?? 'untitled';
   const author = given.author ?? stilt?.info.author ?? 'me';
   return { key, kind, source, stilt, slug, author, name: stilt?.info.name ?? slug, path: given.path };

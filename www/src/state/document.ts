@@ -6,6 +6,7 @@ import { attempt } from '../model/attempt.ts';
 import { normalise } from '../model/text.ts';
 import { type Draft, newId, readDraft, removeDraft, writeDraft } from './drafts.ts';
 import { Form } from './form.ts';
+import { limits } from './local.ts';
 import { keyOf } from './route.ts';
 import type { Run } from './run.ts';
 
@@ -103,7 +104,7 @@ export class Document {
   }
 
   #read(source: string): void {
-    const { value, error } = attempt(() => compile(source, { lint: true }));
+    const { value, error } = attempt(() => compile(source, { lint: true, limits: limits.peek() }));
     this.diagnostics.value = value?.diagnostics ?? error?.diagnostics ?? [];
     this.source.value = source;
     if (value) this.stilt.value = value;

@@ -3,6 +3,7 @@
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
 import type { Estimate, Stilt } from 'stilt';
 import { type Attempt, attempt } from '../model/attempt.ts';
+import { limits } from './local.ts';
 
 /** One question serves every view, so that it can be tried on one stilt after another. */
 export const question = signal('Should a small team start with a monolith or with microservices?');
@@ -29,7 +30,7 @@ export class Form {
   });
 
   readonly estimate = computed((): Attempt<Estimate | undefined> => {
-    return attempt(() => this.stilt.value?.estimate({ knobs: this.values.value }));
+    return attempt(() => this.stilt.value?.estimate({ knobs: this.values.value, limits: limits.value }));
   });
 
   readonly inputs = computed((): Record<string, string> => {

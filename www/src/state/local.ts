@@ -1,18 +1,23 @@
 // The server behind `stilt studio`: its provider and its folder. On a static host there is none.
 
 import { computed, signal } from '@preact/signals';
+import type { Limits } from 'stilt';
 import { keyOf } from './route.ts';
 
 export interface LocalSession {
   /** The same for one folder at every start, and for no other. */
   folder: string;
   provider: { baseURL: string; model?: string; label: string } | null;
+  limits: Limits;
   stilts: { path: string; author: string; slug: string; source: string }[];
 }
 
 export const isLocal = document.querySelector('meta[name="stilt-local"]') !== null;
 
-export const session = signal<LocalSession>({ folder: '', provider: null, stilts: [] });
+export const session = signal<LocalSession>({ folder: '', provider: null, limits: {}, stilts: [] });
+
+/** Those of `--limit`, which hold for all that the page checks and runs. */
+export const limits = computed(() => session.value.limits);
 
 const folder = computed(() => session.value.folder);
 

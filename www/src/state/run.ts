@@ -7,6 +7,7 @@ import { messageOf } from '../model/format.ts';
 import { buildTimeline, type LiveNode } from '../model/timeline.ts';
 import type { TraceFile } from '../model/trace-file.ts';
 import { type Form, question } from './form.ts';
+import { limits } from './local.ts';
 import { areSettingsOpen, type Connection, connection, unreachableHelp } from './provider.ts';
 
 export interface Progress {
@@ -122,7 +123,8 @@ export class Run {
     };
     const { model, baseURL, apiKey, headers } = target;
     const fetch = this.#plainPrompt === undefined ? watched : sendingOnly(this.#plainPrompt, watched);
-    const options = { ...request, model, baseURL, apiKey, headers, fetch, signal: this.#cancellation.signal };
+    const { signal } = this.#cancellation;
+    const options = { ...request, model, baseURL, apiKey, headers, fetch, signal, limits: limits.value };
     try {
       for await (const event of stilt.stream(options)) this.#take(event, elapsed());
     } catch (thrown) {

@@ -4,6 +4,7 @@ import type { PreviewEntry, StepInfo } from 'stilt';
 import { attempt } from '../../model/attempt.ts';
 import type { Document } from '../../state/document.ts';
 import { question } from '../../state/form.ts';
+import { limits } from '../../state/local.ts';
 import { copy } from '../../state/transfer.ts';
 import { IconButton } from '../common/Button.tsx';
 import { Callout } from '../common/Callout.tsx';
@@ -36,7 +37,12 @@ function Prompt({ entry }: { entry: PreviewEntry }) {
 function StepPrompts({ document, step }: { document: Document; step: StepInfo }) {
   const wanted = useSignal(0);
   const { stilt, values, inputs } = document.form;
-  const request = { input: question.value || undefined, knobs: values.value, inputs: inputs.value };
+  const request = {
+    input: question.value || undefined,
+    knobs: values.value,
+    inputs: inputs.value,
+    limits: limits.value,
+  };
   const { value: entries = [], error } = attempt(() => stilt.value?.preview({ ...request, only: { stepId: step.id } }));
   const index = Math.min(wanted.value, entries.length - 1);
   const entry = entries[index];
