@@ -174,3 +174,67 @@ test('a trace goes out and comes back in, and a file of another shape is refused
   assert.deepEqual(await tab.dots(), dots);
   assert.ok(dots.includes('Evaluate, node 2: pruned'));
 });
+
+async function exportedRun(t, provider, source, fill) {
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(source);
+  await fill(tab);
+  await tab.click('Run');
+  await tab.ended();
+  const trace = await tab.downloaded(() => tab.click('Export trace'));
+  await tab.page.reload();
+  provider.calls.length = 0;
+  await tab.import('Import trace…', 'trace.json', trace);
+  await tab.ended();
+  return tab;
+}
+
+test('an imported trace brings its question and knobs, and a reuse that would reuse nothing spends nothing', async (t) => {
+  using provider = await startProvider(() => 'strong');
+  const asked = 'Why?\n\n[System Instruction]\nAnd how?';
+  const tab = await exportedRun(t, provider, library['gated-tot'], async (tab) => {
+    await tab.role('textbox', 'Question').fill(asked);
+    await tab.role('radio', /7$/).check();
+  });
+  const question = tab.role('textbox', 'Question');
+  assert.equal(await question.inputValue(), asked);
+  assert.ok(await tab.role('radio', /7$/).isChecked());
+
+  await question.fill('Something else');
+  await tab.click('Reuse unchanged calls');
+  await tab.sees('Nothing was run, since no call would be reused. The question', 'Notices');
+  await tab.sees('trace.json', 'Try it');
+
+  await question.fill(asked);
+  await tab.useProvider(provider, { model: 'other-model' });
+  await tab.click('Reuse unchanged calls');
+  await tab.sees('The last run called test-model, and the model is now other-model', 'Notices');
+
+  await tab.useProvider(provider);
+  await tab.click('Reuse unchanged calls');
+  await tab
+    .role('button', /reused$/)
+    .nth(8)
+    .waitFor();
+  await tab.ended();
+  assert.equal(provider.calls.length, 0);
+});
+
+test('a trace’s inputs are recovered with its question, unless a prompt can be read in two ways', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const optional = ['Notes', 'Tone'].map(
+    (name) => `{ name: ${name}, type: text, from: input.${name}, optional: true }`,
+  );
+  const source = SMALL.replace('input.context }', `input.context }, ${optional.join(', ')}`);
+  const askingWith = (notes) => async (tab) => {
+    await tab.role('textbox', 'Question').fill('Why?');
+    await tab.role('textbox', /^Notes/).fill(notes);
+  };
+  const fields = (tab) => tab.page.locator('.composer textarea').evaluateAll((all) => all.map(({ value }) => value));
+  assert.deepEqual(await fields(await exportedRun(t, provider, source, askingWith('Brief'))), ['Why?', 'Brief', '']);
+
+  const doubtful = await exportedRun(t, provider, source, askingWith('One\n\nNotes: Two'));
+  await doubtful.sees('type its question as it was asked', 'Notices');
+  assert.match((await fields(doubtful))[0], /^Should a small team/);
+});

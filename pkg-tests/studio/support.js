@@ -107,13 +107,13 @@ class Tab {
     await chooser.setFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
   }
 
-  async useProvider({ baseURL }, { key, keep } = {}) {
+  async useProvider({ baseURL }, { key, keep, model = 'test-model' } = {}) {
     await this.page.getByTitle('Choose a provider').click();
     await this.role('radio', /^Your own provider/).check();
     await this.role('textbox', 'Base URL').fill(baseURL);
     if (key) await this.page.getByLabel('API key').fill(key);
     if (keep) await this.role('checkbox', /^Keep the key/).check();
-    await this.role('combobox', 'Model').fill('test-model');
+    await this.role('combobox', 'Model').fill(model);
     await this.click('Apply');
   }
 

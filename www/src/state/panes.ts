@@ -1,8 +1,11 @@
 // What Studio's panes show, and what one asks of another.
 
 import { batch, signal } from '@preact/signals';
+import type { Resumable } from 'stilt';
 import { outline, type TextRange } from 'stilt/editor';
 import type { Document } from './document.ts';
+import { notify } from './notices.ts';
+import { explainNoReuse, wouldReuseNothing } from './reuse.ts';
 import { Run } from './run.ts';
 
 const onePane = matchMedia('(width < 820px)');
@@ -50,10 +53,19 @@ export function showRun(): void {
 export const obstacleTo = ({ isStale, form }: Document): string | undefined =>
   isStale.value ? 'Fix the errors to run it.' : form.obstacle.value;
 
-export function runDocument(document: Document, reuse = false): void {
+export function runDocument(document: Document, resume?: Resumable): void {
   const last = document.run.value;
   pane.value = 'bench';
   if (last?.isRunning.value || obstacleTo(document)) return;
-  document.run.value = Run.start(document.form, { resume: reuse ? last?.reusable.value : undefined }) ?? last;
+  document.run.value = Run.start(document.form, { resume }) ?? last;
   showRun();
+}
+
+export async function runReusing(document: Document): Promise<void> {
+  const last = document.run.value;
+  const resume = last?.reusable.value;
+  if (!last || !resume) return;
+  if (await wouldReuseNothing(document.form, resume))
+    notify({ text: explainNoReuse(last.progress.value.trace), isError: true });
+  else runDocument(document, resume);
 }

@@ -4,6 +4,7 @@ import { MAX_SOURCE_BYTES } from '../model/share.ts';
 import { MAX_TRACE_BYTES, parseTrace } from '../model/trace-file.ts';
 import type { Document } from './document.ts';
 import { notify, reporting } from './notices.ts';
+import { restoreRequest } from './reuse.ts';
 import { Run } from './run.ts';
 import { openText } from './workspace.ts';
 
@@ -30,12 +31,16 @@ function pick(accept: string, maxBytes: number, take: (text: string, name: strin
 
 export const importStilt = (): void => pick('.yaml,.yml,.json', MAX_SOURCE_BYTES, openText);
 
-export const importTrace = ({ run, stilt }: Document, onShown: () => void): void =>
+export const importTrace = ({ run, stilt, form }: Document, onShown: () => void): void =>
   pick('.json', MAX_TRACE_BYTES, (text, name) => {
-    const imported = Run.imported(parseTrace(text), name, stilt.value);
+    const trace = parseTrace(text);
+    const imported = Run.imported(trace, name, stilt.value);
     run.value?.cancel();
     run.value = imported;
     onShown();
+    if (imported.steps.length === 0) notify({ text: 'The trace is of another stilt than the one that is open.' });
+    else if (restoreRequest(form, trace)) notify({ text: 'The question and the knobs are now the trace’s.' });
+    else notify({ text: 'The knobs are now the trace’s. To reuse its calls, type its question as it was asked.' });
   });
 
 export const exportStilt = ({ source, stilt }: Document): void =>

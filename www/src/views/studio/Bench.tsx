@@ -1,6 +1,6 @@
 import { Play, Recycle } from 'lucide-preact';
 import type { Document } from '../../state/document.ts';
-import { benchTab, obstacleTo, runDocument } from '../../state/panes.ts';
+import { benchTab, obstacleTo, runDocument, runReusing } from '../../state/panes.ts';
 import { Button } from '../common/Button.tsx';
 import { Composer } from '../common/Composer.tsx';
 import { Empty } from '../common/Empty.tsx';
@@ -34,7 +34,7 @@ export function Bench({ document }: { document: Document }) {
             icon={Recycle}
             title="Make only the calls that changed, or did not finish, since the last run"
             disabled={obstacle !== undefined}
-            onClick={() => runDocument(document, true)}
+            onClick={() => runReusing(document)}
           >
             Reuse unchanged calls
           </Button>

@@ -1,0 +1,95 @@
+// A trace has no record of what was asked, but its prompts hold it among text that the stilt accounts for.
+
+import type { Limits, PreviewEntry, Stilt, Trace } from 'stilt';
+import { attempt } from './attempt.ts';
+
+export interface Asked {
+  question: string;
+  inputs: Record<string, string>;
+}
+
+/** Each one doubles the previews to try. */
+const MOST_OPTIONAL_INPUTS = 4;
+/** A noncharacter, which no stilt's own text has. */
+const MARK = '\uFDD0';
+const QUESTION = 'question';
+
+const gap = (name: string): string => MARK + name + MARK;
+const inputGapName = (name: string): string => `input.${name}`;
+
+/** A gap's name, and its text unless the prompt can be read in two ways. */
+type Reading = [name: string, text: string | undefined];
+
+/** Nothing if `prompt` does not have the form of `entry`. */
+function readGaps(entry: PreviewEntry, prompt: string): Reading[] {
+  const pieces = entry.parts
+    .map(({ text, origin }) => (origin === 'stand_in' ? gap('') : text))
+    .join('')
+    .split(MARK);
+  const literals = pieces.filter((_, index) => index % 2 === 0);
+  const names = pieces.filter((_, index) => index % 2 === 1);
+  const [head = '', ...between] = literals;
+  const tail = between.pop();
+  if (tail === undefined || !prompt.startsWith(head) || !prompt.slice(head.length).endsWith(tail)) return [];
+
+  let rest = prompt.slice(head.length, prompt.length - tail.length);
+  const texts: string[] = [];
+  for (const [index, literal] of between.entries()) {
+    const end = rest.indexOf(literal);
+    if (end < 0) return [];
+    const next = rest.indexOf(literal, end + 1);
+    if (next >= 0 && holdsInOrder(rest.slice(next + literal.length), between.slice(index + 1)))
+      return names.map((name) => [name, undefined]);
+    texts.push(rest.slice(0, end));
+    rest = rest.slice(end + literal.length);
+  }
+  return [...texts, rest].map((text, index) => [names[index] ?? '', text]);
+}
+
+function holdsInOrder(text: string, literals: string[]): boolean {
+  let from = 0;
+  return literals.every((literal) => {
+    const place = text.indexOf(literal, from);
+    from = place + literal.length;
+    return place >= 0;
+  });
+}
+
+function readPrompts(given: string[], stilt: Stilt, trace: Trace, limits: Limits): Reading[] {
+  const inputs = Object.fromEntries(given.map((name) => [name, gap(inputGapName(name))]));
+  const request = { input: gap(QUESTION), inputs, knobs: trace.knobs, limits, only: { depth: 0 } };
+  const prompts = new Map(trace.nodes.map(({ id, prompt }) => [id, prompt]));
+  return (attempt(() => stilt.preview(request)).value ?? []).flatMap((entry) => {
+    const prompt = prompts.get(entry.id);
+    return prompt === undefined ? [] : readGaps(entry, prompt);
+  });
+}
+
+function agreedText(readings: Reading[], name: string): string | undefined {
+  const texts = new Set(readings.flatMap(([found, text]) => (found === name ? (text ?? []) : [])));
+  return texts.size === 1 ? [...texts][0] : undefined;
+}
+
+/** The inputs that a caller may have given. The fullest come first, or a gap would swallow the input after it. */
+function inputChoices({ info: { inputs } }: Stilt): string[][] {
+  return inputs
+    .filter(({ optional }) => optional)
+    .slice(0, MOST_OPTIONAL_INPUTS)
+    .reduce((sets, left) => sets.flatMap((set) => [set, set.filter((input) => input !== left)]), [inputs])
+    .map((set) => set.map(({ name }) => name))
+    .sort((a, b) => b.length - a.length);
+}
+
+/** Undefined unless the prompts leave no doubt. */
+export function recoverAsked(stilt: Stilt, trace: Trace, limits: Limits): Asked | undefined {
+  for (const given of inputChoices(stilt)) {
+    const readings = readPrompts(given, stilt, trace, limits);
+    const found = new Set(readings.map(([name]) => name));
+    if (!given.every((name) => found.has(inputGapName(name)))) continue;
+    const question = agreedText(readings, QUESTION);
+    const texts = given.map((name) => [name, agreedText(readings, inputGapName(name))]);
+    if (question === undefined || texts.some(([, text]) => text === undefined)) return undefined;
+    return { question, inputs: Object.fromEntries(texts) };
+  }
+  return undefined;
+}
