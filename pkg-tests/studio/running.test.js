@@ -238,3 +238,34 @@ test('a trace’s inputs are recovered with its question, unless a prompt can be
   await doubtful.sees('type its question as it was asked', 'Notices');
   assert.match((await fields(doubtful))[0], /^Should a small team/);
 });
+
+test('arithmetic in an answer keeps its stars, beside emphasis and inside it', async (t) => {
+  const literal = [
+    '17*23 = 17*20 + 17*3',
+    '2*3*4',
+    '(a+b)*(c+d)*e',
+    'x**2 + y**2 = 2**n',
+    '2*π*r, 5*-3*.5 and 10%*$4*2',
+    '2 * 3 * 4',
+    '5~10 or 20~30',
+  ];
+  const formatted = [
+    ['**17*23 = 391**', '<strong>17*23 = 391</strong>'],
+    ['*so 2*3 is 6*', '<em>so 2*3 is 6</em>'],
+    ['**claim**[1] and ~~not~~', '<strong>claim</strong>[1] and <del>not</del>'],
+    ['这是*重点*内容', '这是<em>重点</em>内容'],
+    ['`a*b*c`', '<code>a*b*c</code>'],
+  ];
+  const cases = [...literal.map((text) => [text, text]), ...formatted];
+  using provider = await startProvider(() => cases.map(([written]) => written).join('\n\n'));
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(SMALL);
+  await tab.click('Run');
+  await tab.ended();
+  const shown = await tab.page.locator('.markdown p').evaluateAll((all) => all.map(({ innerHTML }) => innerHTML));
+  assert.deepEqual(
+    shown,
+    cases.map(([, html]) => html),
+  );
+});

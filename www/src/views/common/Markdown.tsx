@@ -3,6 +3,7 @@
 import { lexer, type MarkedToken, type Token } from 'marked';
 import type { ComponentChild } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { hideOperators, showOperators } from '../../model/arithmetic.ts';
 
 /** Past this the text is shown as it is, since the lexer is slow on some inputs and runs on every frame of a stream. */
 const LONGEST = 20_000;
@@ -43,34 +44,36 @@ function one(token: MarkedToken): ComponentChild {
         </table>
       );
     case 'code':
-      return <pre>{token.text}</pre>;
+      return <pre>{showOperators(token.text)}</pre>;
     case 'codespan':
-      return <code>{token.text}</code>;
+      return <code>{showOperators(token.text)}</code>;
     case 'strong':
     case 'em':
-    case 'del':
       return <token.type>{all(token.tokens)}</token.type>;
+    case 'del':
+      // A single tilde is more often a range, as in `5~10`.
+      return token.raw.startsWith('~~') ? <del>{all(token.tokens)}</del> : ['~', all(token.tokens), '~'];
     case 'br':
     case 'hr':
       return <token.type />;
     case 'link':
-      return <Link href={token.href}>{all(token.tokens)}</Link>;
+      return <Link href={showOperators(token.href)}>{all(token.tokens)}</Link>;
     case 'image':
-      return <Link href={token.href}>[image: {token.text || token.href}]</Link>;
+      return <Link href={showOperators(token.href)}>[image: {showOperators(token.text || token.href)}]</Link>;
     case 'text':
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : showOperators(token.text);
     case 'escape':
       return token.text;
     case 'space':
       return null;
     default:
-      return token.raw;
+      return showOperators(token.raw);
   }
 }
 
 function format(text: string): ComponentChild {
   try {
-    if (text.length <= LONGEST) return all(lexer(text));
+    if (text.length <= LONGEST) return all(lexer(hideOperators(text)));
   } catch {
     // The lexer recurses, and a reply can nest deeper than the stack.
   }
