@@ -115,3 +115,46 @@ test('--limit holds for runs in Studio and in Foundry', async (t) => {
   await tab.ended();
   assert.equal(provider.calls.length, 1, 'only the direct call is within the limit');
 });
+
+async function stampOf(file) {
+  const [, id, version] = (await readFile(file, 'utf8')).match(/^id: (.+)\nauthor: local\nversion: (\d+)\n/);
+  return { id, version: Number(version) };
+}
+
+test('a file keeps its id when the stamp is undone, or is taken out on disk', async (t) => {
+  const { file, tab } = await openFolder(t);
+  await tab.append('# mine\n');
+  await tab.editor.press('ControlOrMeta+s');
+  await tab.sees('Saved version 1', 'Notices');
+  const { id } = await stampOf(file);
+  await tab.editor.press('ControlOrMeta+z');
+  assert.doesNotMatch(await tab.source(), /^id:/);
+  await tab.click('Save');
+  await tab.sees('Saved version 2', 'Notices');
+  assert.deepEqual(await stampOf(file), { id, version: 2 });
+
+  await writeFile(file, `${SMALL}# theirs\n`);
+  await tab.page.reload();
+  await tab.append('# again\n');
+  await tab.click('Save');
+  await tab.sees('Saved version 3', 'Notices');
+  assert.deepEqual(await stampOf(file), { id, version: 3 });
+});
+
+test('two tabs that save an unstamped file make versions 1 and 2 of one stilt', async (t) => {
+  const { file, tab: one } = await openFolder(t);
+  const two = await one.duplicate();
+  await one.append('# one\n');
+  await two.append('# two\n');
+  await one.click('Save');
+  await one.sees('Saved version 1', 'Notices');
+  const { id } = await stampOf(file);
+  await two.click('Save');
+  await two.click('Overwrite the file');
+  await two.sees('Saved version 2', 'Notices');
+  assert.deepEqual(await stampOf(file), { id, version: 2 });
+  await two.click('History');
+  await two.role('radio', /^Version 2/).waitFor();
+  const listed = await two.page.locator('.history strong').allInnerTexts();
+  assert.deepEqual(listed, ['Version 2', 'Version 1', 'As found on disk']);
+});

@@ -4,15 +4,16 @@ import { batch, signal } from '@preact/signals';
 import type { Stilt } from 'stilt';
 import { stamp } from 'stilt/editor';
 import * as v from 'valibot';
+import { stampAmong } from '../model/stamps.ts';
 import { encodeLike, normalise } from '../model/text.ts';
 import { type Entry, entryAt } from './catalog.ts';
 import type { Document } from './document.ts';
 import { newId } from './drafts.ts';
-import { type Hindrance, pathOf, writeFile } from './local.ts';
+import { type Hindrance, limits, pathOf, writeFile } from './local.ts';
 import { notify, reporting } from './notices.ts';
 import { keyOf } from './route.ts';
 import { preference } from './storage.ts';
-import { addVersion, deleteVersions, latest, loadLatest, type Version } from './versions.ts';
+import { addVersion, deleteVersions, latest, loadLatest, type Version, versionsOf } from './versions.ts';
 
 export const author = preference('author', v.string(), '');
 
@@ -53,12 +54,13 @@ async function saveInBrowser(document: Document, stilt: Stilt, entry: Entry | un
 
 async function saveToFile(document: Document, stilt: Stilt, entry: Entry, previous: string): Promise<void> {
   const { key, path = '' } = entry;
-  const newest = latest.value.find((version) => version.key === key);
+  const history = await versionsOf(key);
   // What is about to be written over goes into the history first.
-  if (newest?.source !== previous) await addVersion(key, () => ({ source: previous }));
-  const stamped = [stilt.info.version, entry.stilt?.info.version].map((given) => Math.floor(Number(given)) || 0);
-  const number = Math.max(newest?.number ?? 0, ...stamped) + 1;
-  const values = { id: stilt.info.id ?? newId(), author: stilt.info.author ?? entry.author, version: number };
+  if (!history.some(({ source }) => source === previous)) await addVersion(key, () => ({ source: previous }));
+  const lastSaved = history.findLast(({ number }) => number !== undefined);
+  const known = stampAmong([stilt.source, previous, lastSaved?.source ?? ''], limits.value);
+  const number = known.version + 1;
+  const values = { id: known.id ?? newId(), author: known.author ?? entry.author, version: number };
   const source = encodeLike(previous, stamp(stilt.source, values));
   const hindrance = await writeFile(path, source, previous);
   if (!hindrance) {
@@ -91,7 +93,8 @@ export async function save(document: Document, replacing?: string): Promise<void
   isSaving.value = true;
   await reporting('Not saved', () =>
     entry?.kind === 'file'
-      ? saveToFile(document, stilt, entry, replacing ?? document.base.value)
+      ? // One tab at a time, so that each sees what the other added to the history.
+        navigator.locks.request(entry.key, () => saveToFile(document, stilt, entry, replacing ?? document.base.value))
       : saveInBrowser(document, stilt, entry),
   );
   isSaving.value = false;
