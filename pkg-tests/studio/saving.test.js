@@ -156,3 +156,21 @@ test('what version 1 of the storage holds still opens', async (t) => {
   await tab.click('Save');
   await tab.sees('Saved version 2', 'Notices');
 });
+
+test('a file that is not UTF-8 is refused, and one with a byte order mark is not', async (t) => {
+  const tab = await visit(t);
+  const before = await tab.source();
+  const text = SMALL.replace('Small', 'Café');
+  for (const [item, name, bytes] of [
+    ['Import stilt…', 'latin.yaml', Buffer.from(text, 'latin1')],
+    ['Import stilt…', 'wide.yaml', Buffer.from(`\uFEFF${text}`, 'utf16le')],
+    ['Import trace…', 'latin.json', Buffer.from('"é"', 'latin1')],
+  ]) {
+    await tab.import(item, name, bytes);
+    await tab.sees(`Could not import ${name}: it is not UTF-8 text`, 'Notices');
+  }
+  assert.equal(await tab.source(), before);
+  await tab.import('Import stilt…', 'marked.yaml', `\uFEFF${text}`);
+  await tab.editor.filter({ hasText: 'Café' }).waitFor();
+  assert.equal(await tab.source(), text);
+});

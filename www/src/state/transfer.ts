@@ -16,6 +16,14 @@ function download(name: string, text: string): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+function decode(bytes: ArrayBuffer): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('it is not UTF-8 text. Save it with the encoding UTF-8.');
+  }
+}
+
 function pick(accept: string, maxBytes: number, take: (text: string, name: string) => void): void {
   const input = Object.assign(document.createElement('input'), { type: 'file', accept });
   input.onchange = () => {
@@ -23,7 +31,7 @@ function pick(accept: string, maxBytes: number, take: (text: string, name: strin
     if (!file) return;
     void reporting(`Could not import ${file.name}`, async () => {
       if (file.size > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
-      take(await file.text(), file.name);
+      take(decode(await file.arrayBuffer()), file.name);
     });
   };
   input.click();
