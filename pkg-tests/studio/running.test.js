@@ -163,11 +163,16 @@ test('a trace goes out and comes back in, and a file of another shape is refused
   const parsed = JSON.parse(trace);
   for (const [text, complaint] of [
     [trace.slice(0, 200), 'not one JSON value'],
+    [`{"version":1,"seed":1,"calls":[]}\n${JSON.stringify(parsed.calls[0])}\n`, 'stilt run --resume'],
+    ['{"version":1,"seed":1,"calls":[]}\n', 'stilt run --resume'],
+    [JSON.stringify({ version: 1, settings: [], cases: [] }, null, 2), 'a report of stilt eval'],
+    ['{"name":"package"}', 'it is not a trace. Export trace'],
     [JSON.stringify({ ...parsed, version: 2 }), 'reads traces of version 1'],
     [JSON.stringify({ ...parsed, nodes: [{ ...parsed.nodes[0], prompt: {} }] }), 'nodes.0.prompt'],
   ]) {
     await tab.import('Import trace…', 'trace.json', text);
     await tab.sees(complaint, 'Notices');
+    await tab.click('Dismiss');
   }
   await tab.import('Import trace…', 'trace.json', trace);
   await tab.ended();

@@ -53,9 +53,29 @@ const file = v.pipe(v.string(), v.parseJson(undefined, 'it is not one JSON value
 /** As `stilt run --trace` writes it: a simulated call must never be reused as a real one. */
 export type TraceFile = Trace & { simulated?: boolean };
 
+const jsonWith = (entries: v.ObjectEntries) => v.pipe(v.string(), v.parseJson(), v.object(entries));
+const list = v.array(v.unknown());
+
+/** What the file is instead, if it is another of those that the command line writes. */
+function explainLookalike(text: string): string | undefined {
+  const [firstLine = '', secondLine] = text.trim().split('\n', 2);
+  const isJournal =
+    v.is(jsonWith({ version: v.literal(1), seed: amount, calls: list }), firstLine) &&
+    (secondLine !== undefined || !v.is(jsonWith({ nodes: list }), firstLine));
+  if (isJournal)
+    return 'it is the journal of a run that has not ended. Give it to `stilt run --resume` to finish the run, then import it.';
+  if (v.is(jsonWith({ settings: list, cases: list }), text))
+    return 'it is a report of `stilt eval`, and not a trace. Open the `report.html` beside it.';
+  if (v.is(jsonWith({}), text) && !v.is(jsonWith({ nodes: v.unknown() }), text))
+    return 'it is not a trace. Export trace and `stilt run --trace` each write one.';
+  return undefined;
+}
+
 export function parseTrace(json: string): TraceFile {
   const { success, output, issues } = v.safeParse(file, json, { abortEarly: true });
   if (success) return output as TraceFile;
+  const lookalike = explainLookalike(json);
+  if (lookalike) throw new Error(lookalike);
   const place = v.getDotPath(issues[0]);
   throw new Error(
     `it is not the trace of a run that ended. ${place ? `At \`${place}\`` : 'As a whole'}: ${issues[0].message.slice(0, 200)}`,
