@@ -274,3 +274,28 @@ test('arithmetic in an answer keeps its stars, beside emphasis and inside it', a
     cases.map(([, html]) => html),
   );
 });
+
+test('each stilt keeps its last run and its knobs while another is open, in Studio and in Foundry', async (t) => {
+  using provider = await startProvider(() => 'strong');
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  for (const [view, verb, absence] of [
+    ['studio', 'Run', 'Nothing has run yet'],
+    ['foundry', 'Ask', 'The answer will stream in here'],
+  ]) {
+    const open = (slug) => tab.page.evaluate((hash) => location.assign(hash), `#/${view}/library/${slug}`);
+    await open('gated-tot');
+    if (view === 'foundry') await tab.sees(absence);
+    await tab.role('radio', /7$/).check();
+    await tab.click(verb);
+    await tab.ended();
+    const dots = await tab.dots();
+    await open('debate');
+    await tab.sees(absence);
+    await tab.page.goBack();
+    await tab.ended();
+    assert.deepEqual(await tab.dots(), dots);
+    assert.ok(await tab.role('radio', /7$/).isChecked());
+  }
+  assert.equal(provider.calls.length, 18);
+});

@@ -17,11 +17,12 @@ function stable<T>(compute: () => T): ReadonlySignal<T> {
 
 export class Form {
   readonly stilt: ReadonlySignal<Stilt | undefined>;
-  readonly #chosen = signal<Record<string, number>>({});
+  /** The knobs that the user has turned. */
+  readonly chosen = signal<Record<string, number>>({});
   readonly knobs = stable(() => this.stilt.value?.info.knobs ?? []);
   readonly fields = stable(() => this.stilt.value?.info.inputs ?? []);
   /** The value that a run would use for each knob. */
-  readonly values = stable(() => this.stilt.value?.resolveKnobs(this.#chosen.value) ?? {});
+  readonly values = stable(() => this.stilt.value?.resolveKnobs(this.chosen.value) ?? {});
 
   readonly structure = stable(() => {
     if (!this.stilt.value) return undefined;
@@ -53,6 +54,6 @@ export class Form {
   }
 
   turn(knob: string, value: number): void {
-    this.#chosen.value = { ...this.#chosen.value, [knob]: value };
+    this.chosen.value = { ...this.chosen.value, [knob]: value };
   }
 }

@@ -2,6 +2,7 @@
 
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
 import type { Stilt } from 'stilt';
+import { entryAt } from './catalog.ts';
 import { Form } from './form.ts';
 import { Run } from './run.ts';
 
@@ -29,4 +30,16 @@ export class Trial {
   cancel(): void {
     this.run.value?.cancel();
   }
+}
+
+type Trials = readonly [asking: Trial, sideA: Trial, sideB: Trial];
+
+const trialsByKey = new Map<string, Trials>();
+
+/** A catalog entry's trials, which last as long as the page. */
+export function trialsOf(key: string): Trials {
+  const stilt = computed(() => entryAt(key)?.stilt);
+  const trials = trialsByKey.get(key) ?? [new Trial(stilt), new Trial(stilt), new Trial(stilt, true)];
+  trialsByKey.set(key, trials);
+  return trials;
 }

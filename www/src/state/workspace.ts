@@ -38,13 +38,25 @@ function defaultOpening(): Opening {
   return openingAt(file?.key ?? keyOf('library', 'gated-tot')) ?? { key: '', base: STARTER };
 }
 
+/** Each stilt as it was last left, for its run and the knobs that reusing the run needs. */
+const left = new Map<string, Document>();
+
+const identityOf = ({ origin, key }: Document): string => origin.value ?? key.value;
+
 /** Undefined if the user chose to stay with edits that are stored nowhere. */
 function open(opening: Opening): Document | undefined {
   const leaving = opened.value;
   if (leaving?.isAtRisk.value && !confirm(LOSS_WARNING)) return void readdress(leaving.key.value);
   leaving?.run.value?.cancel();
-  opened.value = new Document(opening);
-  return opened.value;
+  if (leaving?.run.value && identityOf(leaving)) left.set(identityOf(leaving), leaving);
+  const document = new Document(opening);
+  const earlier = left.get(identityOf(document));
+  if (earlier) {
+    document.run.value = earlier.run.value;
+    document.form.chosen.value = earlier.form.chosen.value;
+  }
+  opened.value = document;
+  return document;
 }
 
 /** A new, imported or converted stilt, which is a draft from the start. */

@@ -1,9 +1,9 @@
-import { signal, useSignal } from '@preact/signals';
+import { useSignal } from '@preact/signals';
 import { ArrowLeft, MessageSquare, PencilLine } from 'lucide-preact';
-import { useEffect, useMemo } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { addressOf, type Entry } from '../../state/catalog.ts';
 import { href } from '../../state/route.ts';
-import { Trial } from '../../state/trial.ts';
+import { type Trial, trialsOf } from '../../state/trial.ts';
 import { Callout } from '../common/Callout.tsx';
 import { Composer } from '../common/Composer.tsx';
 import { Empty } from '../common/Empty.tsx';
@@ -40,10 +40,7 @@ function Ask({ trial }: { trial: Trial }) {
 
 function Workbench({ entry }: { entry: Entry }) {
   const tab = useSignal<'ask' | 'compare' | 'api'>('ask');
-  const trials = useMemo(() => {
-    const stilt = signal(entry.stilt);
-    return [new Trial(stilt), new Trial(stilt), new Trial(stilt, true)] as const;
-  }, [entry.source]);
+  const trials = trialsOf(entry.key);
   useEffect(
     () => () => {
       for (const trial of trials) trial.cancel();
