@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { startProvider } from '../support/provider.js';
 import { KEY, startCommand, temporaryFolder } from './command.js';
 import { SMALL, visit } from './support.js';
@@ -157,4 +159,24 @@ test('two tabs that save an unstamped file make versions 1 and 2 of one stilt', 
   await two.role('radio', /^Version 2/).waitFor();
   const listed = await two.page.locator('.history strong').allInnerTexts();
   assert.deepEqual(listed, ['Version 2', 'Version 1', 'As found on disk']);
+});
+
+test('Foundry’s requests work as they stand, at the command’s own address', async (t) => {
+  using provider = await startProvider(() => 'strong');
+  const { command, tab } = await openFolder(t, { provider });
+  for (const address of ['local/small', 'stilt/gated-tot']) {
+    await tab.page.goto(`${command.url}/#/foundry/${address}`);
+    await tab.role('heading', new RegExp(address)).waitFor();
+    await tab.click('Use the API', 'tab');
+    for (const [language, program, ...flags] of [
+      ['curl', 'sh', '-c'],
+      ['JavaScript', process.execPath, '--input-type=module', '-e'],
+    ]) {
+      await tab.click(language, 'tab');
+      const code = await tab.page.locator('.snippet').innerText();
+      assert.ok(code.includes(`${command.url}/v1/${address}`), code);
+      const options = { cwd: import.meta.dirname, env: { PATH: process.env.PATH } };
+      assert.match((await promisify(execFile)(program, [...flags, code], options)).stdout, /strong/);
+    }
+  }
 });

@@ -6,6 +6,8 @@ export interface SnippetRequest {
   source: string;
   /** Where the handler is served. */
   origin: string;
+  /** `stilt studio` asks for none. */
+  needsKey: boolean;
   model: string;
   input: string;
   knobs: Record<string, number>;
@@ -34,9 +36,9 @@ function curl(request: SnippetRequest): string {
     `"messages": [${literal({ role: 'user', content: request.input })}]`,
     ...extras(request).map(([key, values]) => `"${key}": ${literal(values)}`),
   ];
+  const authorization = request.needsKey ? '  -H "Authorization: Bearer $STILT_API_KEY" \\\n' : '';
   return `curl ${shellQuote(`${baseURL(request)}/chat/completions`)} \\
-  -H "Authorization: Bearer $STILT_API_KEY" \\
-  -H 'Content-Type: application/json' \\
+${authorization}  -H 'Content-Type: application/json' \\
   -d ${shellQuote(`{\n    ${members.join(',\n    ')}\n  }`)}
 `;
 }
@@ -47,7 +49,7 @@ function javascript(request: SnippetRequest): string {
 
 const client = new OpenAI({
   baseURL: ${quote(baseURL(request))},
-  apiKey: process.env.STILT_API_KEY ?? "",
+  apiKey: ${request.needsKey ? 'process.env.STILT_API_KEY ?? ""' : '"unused"'},
 });
 
 const completion = await client.chat.completions.create({
@@ -60,12 +62,11 @@ console.log(completion.choices[0].message.content);
 
 function python(request: SnippetRequest): string {
   const more = extras(request);
-  return `import os
-from openai import OpenAI
+  return `${request.needsKey ? 'import os\n' : ''}from openai import OpenAI
 
 client = OpenAI(
     base_url=${quote(baseURL(request))},
-    api_key=os.environ["STILT_API_KEY"],
+    api_key=${request.needsKey ? 'os.environ["STILT_API_KEY"]' : '"unused"'},
 )
 
 completion = client.chat.completions.create(

@@ -1,9 +1,10 @@
 import { signal, useSignal } from '@preact/signals';
 import { Copy } from 'lucide-preact';
 import { SNIPPETS } from '../../model/snippets.ts';
-import type { Entry } from '../../state/catalog.ts';
+import { addressOf, type Entry } from '../../state/catalog.ts';
 import { type Form, question } from '../../state/form.ts';
-import { connection } from '../../state/provider.ts';
+import { isLocal, session } from '../../state/local.ts';
+import { settings } from '../../state/provider.ts';
 import { copy } from '../../state/transfer.ts';
 import { Button } from '../common/Button.tsx';
 import { Callout } from '../common/Callout.tsx';
@@ -16,15 +17,30 @@ type Language = keyof typeof SNIPPETS;
 const TABS = Object.fromEntries(Object.keys(SNIPPETS).map((name) => [name, name])) as Record<Language, string>;
 
 /** Where `wrangler dev` serves the Worker. */
-const origin = signal('http://localhost:8787');
+const WORKER_ORIGIN = 'http://localhost:8787';
+
+const typedOrigin = signal<string | undefined>(undefined);
+
+function Whereabouts({ entry, isServed }: { entry: Entry; isServed: boolean }) {
+  const text = isServed
+    ? 'The `stilt studio` command serves this stilt at this address, and asks for no key.'
+    : `Start the Worker with \`wrangler dev\`, or export the stilt to \`DIR/${addressOf(entry)}.yaml\` and run \`stilt serve DIR\`.`;
+  return <Callout tone="info" text={text} />;
+}
 
 export function Snippets({ entry, form }: { entry: Entry; form: Form }) {
   const language = useSignal<Language>('curl');
-  const { model, isSimulated } = connection.value;
+  const isInCommand = isLocal && entry.kind !== 'saved';
+  const origin = typedOrigin.value ?? (isInCommand ? location.origin : WORKER_ORIGIN);
+  const isServed = isInCommand && origin === location.origin;
+  const { kind, model } = settings.value;
+  // The command calls its own provider, whichever one the page calls.
+  const knownModel = isServed && kind !== 'local' ? session.value.provider?.model : kind !== 'simulated' && model;
   const code = SNIPPETS[language.value]({
     ...entry,
-    origin: origin.value,
-    model: isSimulated || !model ? 'gpt-4o-mini' : model,
+    origin,
+    needsKey: !isServed,
+    model: knownModel || 'gpt-4o-mini',
     input: question.value,
     knobs: form.values.value,
     inputs: form.inputs.value,
@@ -45,13 +61,16 @@ export function Snippets({ entry, form }: { entry: Entry; form: Form }) {
         <pre class="snippet">{code}</pre>
       </div>
       {language.value !== 'Worker' ? (
-        <TextField
-          label="Where you serve it: the Worker, or stilt serve"
-          value={origin.value}
-          onText={(text) => {
-            origin.value = text;
-          }}
-        />
+        <>
+          <TextField
+            label="Where you serve it"
+            value={origin}
+            onText={(text) => {
+              typedOrigin.value = text;
+            }}
+          />
+          <Whereabouts entry={entry} isServed={isServed} />
+        </>
       ) : (
         functions.size > 0 && (
           <Callout tone="warning" text={`Add \`functions\` to the options, with \`${[...functions].join('`, `')}\`.`} />
