@@ -99,7 +99,7 @@ test('a save to a file that was renamed names it, and offers a way on', async (t
   await tab.click('Save in this browser');
   await tab.role('textbox', 'Author').fill('acme');
   await tab.page.keyboard.press('Enter');
-  await tab.sees('Saved version 1', 'Notices');
+  await tab.sees('Saved version 1 in this browser only', 'Notices');
   assert.equal(await readFile(join(folder, 'renamed.yaml'), 'utf8'), SMALL);
 });
 

@@ -174,3 +174,29 @@ test('a file that is not UTF-8 is refused, and one with a byte order mark is not
   await tab.editor.filter({ hasText: 'Café' }).waitFor();
   assert.equal(await tab.source(), text);
 });
+
+test('no two saved stilts get one address, by a second copy or by a new name', async (t) => {
+  const tab = await withSavedStilt(t);
+  const saveCopy = async (source) => {
+    await tab.menu('New stilt');
+    await tab.editor.filter({ hasText: 'My stilt' }).waitFor();
+    await tab.write(source);
+    await tab.click('Save');
+  };
+  await saveCopy(`${SMALL}# copy\n`);
+  await tab.sees('Another stilt is at acme/small');
+  await tab.click('Save as its next version');
+  await tab.sees('Saved version 2.', 'Notices');
+
+  await saveCopy(SMALL.replace('Small', 'Other'));
+  await tab.editor.filter({ hasText: 'version: 1' }).waitFor();
+  await tab.write(SMALL);
+  await tab.click('Save');
+  await tab.sees('Another stilt is at acme/small');
+  await tab.click('Keep editing');
+
+  await tab.click('Foundry', 'link');
+  const addresses = tab.role('region', 'Saved in this browser').locator('code');
+  await addresses.first().waitFor();
+  assert.deepEqual(await addresses.allInnerTexts(), ['acme/other', 'acme/small']);
+});

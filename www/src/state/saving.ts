@@ -6,10 +6,10 @@ import { stamp } from 'stilt/editor';
 import * as v from 'valibot';
 import { stampAmong } from '../model/stamps.ts';
 import { encodeLike, normalise } from '../model/text.ts';
-import { type Entry, entryAt } from './catalog.ts';
+import { addressOf, catalog, type Entry, entryAt } from './catalog.ts';
 import type { Document } from './document.ts';
 import { newId } from './drafts.ts';
-import { type Hindrance, limits, pathOf, writeFile } from './local.ts';
+import { type Hindrance, isLocal, limits, pathOf, writeFile } from './local.ts';
 import { notify, reporting } from './notices.ts';
 import { keyOf } from './route.ts';
 import { preference } from './storage.ts';
@@ -18,7 +18,7 @@ import { addVersion, deleteVersions, latest, loadLatest, type Version, versionsO
 export const author = preference('author', v.string(), '');
 
 /** What a save needs to ask before it can go on. */
-export const query = signal<{ kind: 'author' } | Hindrance | undefined>(undefined);
+export const query = signal<{ kind: 'author' } | { kind: 'taken'; by: Entry } | Hindrance | undefined>(undefined);
 
 const isSaving = signal(false);
 
@@ -33,15 +33,22 @@ function settle(document: Document, stilt: Stilt, key: string, stored: string, v
 
 async function saveInBrowser(document: Document, stilt: Stilt, entry: Entry | undefined): Promise<void> {
   const isNew = entry?.kind !== 'saved';
-  const by = isNew ? author.value : (stilt.info.author ?? entry.author);
+  const isOwn = entry?.key === document.origin.value;
+  const by = isNew ? author.value : (isOwn && stilt.info.author) || entry.author;
   if (!by) {
     query.value = { kind: 'author' };
+    return;
+  }
+  const address = `${by}/${stilt.info.slug}`;
+  const holder = catalog.value.find((other) => addressOf(other) === address);
+  if (holder && (isNew || addressOf(entry) !== address)) {
+    query.value = { kind: 'taken', by: holder };
     return;
   }
   const id = isNew ? newId() : entry.key.slice('saved/'.length);
   let overtaken: number | undefined;
   const version = await addVersion(keyOf('saved', id), (newest) => {
-    if (newest && newest.source !== document.base.value) overtaken = newest.number;
+    if (newest && isOwn && newest.source !== document.base.value) overtaken = newest.number;
     const number = (newest?.number ?? 0) + 1;
     return { number, source: stamp(stilt.source, { id, author: by, version: number }) };
   });
@@ -49,7 +56,8 @@ async function saveInBrowser(document: Document, stilt: Stilt, entry: Entry | un
   settle(document, stilt, version.key, version.source, [...others, version]);
   void navigator.storage?.persist?.();
   const note = overtaken ? ` Version ${overtaken} was saved since you began, and is in History.` : '';
-  notify({ text: `Saved version ${version.number}.${note}` });
+  const where = isLocal ? ' in this browser only. To put it in the folder, use Export stilt' : '';
+  notify({ text: `Saved version ${version.number}${where}.${note}` });
 }
 
 async function saveToFile(document: Document, stilt: Stilt, entry: Entry, previous: string): Promise<void> {
@@ -98,6 +106,13 @@ export async function save(document: Document, replacing?: string): Promise<void
       : saveInBrowser(document, stilt, entry),
   );
   isSaving.value = false;
+}
+
+/** Makes the text the next version of another stilt that is saved in the browser. */
+export async function saveOnto(document: Document, target: Entry): Promise<void> {
+  const stilt = document.stilt.value;
+  query.value = undefined;
+  if (stilt) await reporting('Not saved', () => saveInBrowser(document, stilt, target));
 }
 
 /** For a stilt whose file is gone. */

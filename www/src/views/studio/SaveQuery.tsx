@@ -1,7 +1,8 @@
 import { useSignal } from '@preact/signals';
+import { addressOf, type Entry } from '../../state/catalog.ts';
 import type { Document } from '../../state/document.ts';
 import { isOfAnotherFolder, pathOf } from '../../state/local.ts';
-import { author, query, save, saveApartFromFile } from '../../state/saving.ts';
+import { author, query, save, saveApartFromFile, saveOnto } from '../../state/saving.ts';
 import { exportStilt } from '../../state/transfer.ts';
 import { Button } from '../common/Button.tsx';
 import { Dialog } from '../common/Dialog.tsx';
@@ -41,11 +42,35 @@ function MissingFile({ document }: { document: Document }) {
   );
 }
 
+function TakenAddress({ document, holder }: { document: Document; holder: Entry }) {
+  return (
+    <Dialog
+      title="That address is taken"
+      onClose={close}
+      actions={
+        <>
+          <Button onClick={close}>Keep editing</Button>
+          {holder.kind === 'saved' && (
+            <Button variant="primary" onClick={() => saveOnto(document, holder)}>
+              Save as its next version
+            </Button>
+          )}
+        </>
+      }
+    >
+      <p>
+        Another stilt is at <code>{addressOf(holder)}</code>. To save this one beside it, change its <code>name</code>.
+      </p>
+    </Dialog>
+  );
+}
+
 export function SaveQuery({ document }: { document: Document }) {
   const name = useSignal('');
   const asked = query.value;
   if (!asked) return null;
   if (asked.kind === 'missing') return <MissingFile document={document} />;
+  if (asked.kind === 'taken') return <TakenAddress document={document} holder={asked.by} />;
   if (asked.kind === 'conflict')
     return (
       <Dialog
