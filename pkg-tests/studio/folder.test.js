@@ -180,3 +180,21 @@ test('Foundry’s requests work as they stand, at the command’s own address', 
     }
   }
 });
+
+test('a model chosen for the command’s provider outlives a reload, but not another --model', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const { folder, command, tab } = await openFolder(t, { provider });
+  const modelAfterReload = async () => {
+    await tab.page.reload();
+    await tab.click('Run');
+    await tab.ended();
+    return provider.calls.at(-1).body.model;
+  };
+  await tab.page.getByTitle('Choose a provider').click();
+  await tab.role('combobox', 'Model').fill('chosen');
+  await tab.click('Apply');
+  assert.equal(await modelAfterReload(), 'chosen');
+  await command.stop();
+  await startCommand(t, folder, { provider, port: command.port, model: 'given' });
+  assert.equal(await modelAfterReload(), 'given');
+});

@@ -30,17 +30,33 @@ export interface Connection {
 
 const chosen = signal(read('provider', shape));
 
+/** The model picked for the command's provider, with what the command offered at the time. */
+const picked = signal(
+  read('localModel', v.object({ label: v.string(), offered: v.optional(v.string()), model: v.string() })),
+);
+
+/** Another provider or another `--model` wins over an earlier pick. */
+export const localModel = computed((): string => {
+  const [local, pick] = [session.value.provider, picked.value];
+  return pick && pick.label === local?.label && pick.offered === local.model ? pick.model : (local?.model ?? '');
+});
+
 export const settings = computed((): Settings => {
   const local = session.value.provider;
-  if (chosen.value && (chosen.value.kind !== 'local' || local)) return chosen.value;
-  return { kind: local ? 'local' : 'simulated', baseURL: '', model: local?.model ?? '', apiKey: '', keepsKey: false };
+  if (chosen.value && chosen.value.kind !== 'local') return chosen.value;
+  return { kind: local ? 'local' : 'simulated', baseURL: '', model: localModel.value, apiKey: '', keepsKey: false };
 });
 
 export const areSettingsOpen = signal(false);
 
 export function applySettings(next: Settings): void {
+  const local = session.value.provider;
+  if (next.kind === 'local' && local) {
+    picked.value = { label: local.label, offered: local.model, model: next.model };
+    write('localModel', picked.value);
+  }
   chosen.value = next;
-  // The server's provider is the default, and its model is the command line's to choose at the next start.
+  // The command's provider is the default.
   write('provider', next.kind === 'local' ? undefined : { ...next, apiKey: next.keepsKey ? next.apiKey : '' });
 }
 

@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals';
 import { count, messageOf } from '../model/format.ts';
 import { PRESETS, presetAt } from '../model/presets.ts';
 import { session } from '../state/local.ts';
-import { applySettings, areSettingsOpen, listModels, type Settings, settings } from '../state/provider.ts';
+import { applySettings, areSettingsOpen, listModels, localModel, type Settings, settings } from '../state/provider.ts';
 import { Button } from './common/Button.tsx';
 import { Callout } from './common/Callout.tsx';
 import { Dialog } from './common/Dialog.tsx';
@@ -36,7 +36,7 @@ function Kinds({ kind, change }: { kind: Settings['kind']; change: Change }) {
               type="radio"
               name="kind"
               checked={kind === value}
-              onChange={() => change({ kind: value, model: value === 'local' ? (local?.model ?? '') : '' })}
+              onChange={() => change({ kind: value, model: value === 'local' ? localModel.value : '' })}
             />
             <strong>{title}</strong>
             <span>{hint}</span>
