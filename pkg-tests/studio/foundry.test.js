@@ -122,6 +122,9 @@ test('the copied Worker answers the copied curl and JavaScript requests', async 
 test('every view fits a phone, in the dark', async (t) => {
   using provider = await startProvider(({ prompt }) => (prompt.includes('Judge branch 2') ? 'weak' : 'strong'));
   const tab = await visit(t, '', { viewport: { width: 375, height: 740 }, colorScheme: 'dark' });
+  await tab.page.evaluate(() => document.fonts.ready);
+  const label = tab.page.getByTitle('Choose a provider').getByText('Simulated model');
+  assert.equal(await label.evaluate((text) => text.scrollWidth - text.clientWidth), 0);
   await tab.useProvider(provider);
   await tab.audit();
   await tab.click('Steps', 'tab');
