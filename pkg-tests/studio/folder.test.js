@@ -4,6 +4,7 @@ import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
+import { compile } from 'stilt';
 import { startProvider } from '../support/provider.js';
 import { KEY, startCommand, temporaryFolder } from './command.js';
 import { SMALL, visit } from './support.js';
@@ -197,4 +198,26 @@ test('a model chosen for the command’s provider outlives a reload, but not ano
   await command.stop();
   await startCommand(t, folder, { provider, port: command.port, model: 'given' });
   assert.equal(await modelAfterReload(), 'given');
+});
+
+test('a trace that was made without the command is reused through it, also when its provider is OpenAI', async (t) => {
+  using provider = await startProvider(() => 'Text');
+  const { baseURL } = provider;
+  const { tab } = await openFolder(t, { provider });
+  for (const [label, host] of [
+    [new URL(baseURL).host, { baseURL }],
+    ['api.openai.com', { providers: { openai: { baseURL } } }],
+  ]) {
+    // Only the label changes: every call still goes to the loopback provider.
+    await tab.page.route('**/local/session', async (route) => {
+      const session = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...session, provider: { ...session.provider, label } } });
+    });
+    await tab.page.reload();
+    const { trace } = await compile(SMALL).run({ ...host, model: 'test-model', input: 'Why?' });
+    await tab.import('Import trace…', 'trace.json', JSON.stringify(trace));
+    await tab.click('Reuse unchanged calls');
+    await tab.role('button', 'answer, node 1: done, reused').waitFor();
+  }
+  assert.equal(provider.calls.length, 4);
 });

@@ -4,6 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
+import { compile } from 'stilt';
+import { library } from 'stilt/library';
 import { serveFolder } from '../support/browser.js';
 import { startProvider } from '../support/provider.js';
 import { KEY, temporaryFolder } from './command.js';
@@ -62,4 +64,25 @@ test('a simulated trace from `stilt run` opens, and is not offered to a real pro
   await reuse.waitFor();
   await tab.useProvider({ baseURL: new URL(tab.page.url()).origin });
   await reuse.waitFor({ state: 'detached' });
+});
+
+test('a trace of each library stilt from `stilt run` is reused whole, with its own question', async (t) => {
+  const folder = await temporaryFolder(t);
+  const tab = await visit(t);
+  for (const [slug, source] of Object.entries(library)) {
+    const [file, asked] = [join(folder, `${slug}.json`), `What does ${slug} make of this?`];
+    const inputs = compile(source).info.inputs.flatMap(({ name }) => ['--input', `${name}=The ${name}`]);
+    const command = [join(dist, 'cli.js'), 'run', slug, asked, '--simulate', '--trace', file, ...inputs];
+    await promisify(execFile)(process.execPath, command, { env: {} });
+    await tab.page.evaluate((hash) => location.assign(hash), `#/studio/library/${slug}`);
+    await tab.page
+      .getByTitle('Open another stilt')
+      .filter({ hasText: `stilt/${slug}` })
+      .waitFor();
+    await tab.import('Import trace…', 'trace.json', await readFile(file));
+    await tab.ended();
+    assert.equal(await tab.role('textbox', 'Question').inputValue(), asked);
+    await tab.click('Reuse unchanged calls');
+    await tab.page.locator('.run-summary', { hasText: /^Done0 calls/ }).waitFor();
+  }
 });

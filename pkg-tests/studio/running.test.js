@@ -299,3 +299,19 @@ test('each stilt keeps its last run and its knobs while another is open, in Stud
   }
   assert.equal(provider.calls.length, 18);
 });
+
+test('voters that are added reuse those that have voted', async (t) => {
+  using provider = await startProvider(({ prompt }) => prompt);
+  const voting = (nodes) =>
+    `exit: vote\nsteps: [{ id: vote, nodes: ${nodes}, keep: majority, fields: [{ name: Voter, type: nodeInfo }] }]`;
+  const tab = await visit(t);
+  await tab.useProvider(provider);
+  await tab.write(voting(3));
+  await tab.click('Run');
+  await tab.ended();
+  await tab.write(voting(5));
+  await tab.click('Reuse unchanged calls');
+  await tab.role('button', /^vote, node 5/).waitFor();
+  await tab.ended();
+  assert.equal(provider.calls.length, 5);
+});

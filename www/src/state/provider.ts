@@ -1,7 +1,7 @@
 // Where calls go. Only the settings dialog changes this.
 
 import { computed, signal } from '@preact/signals';
-import type { Fetch } from 'stilt';
+import type { Fetch, HostOptions } from 'stilt';
 import { simulatedProvider } from 'stilt/testing';
 import * as v from 'valibot';
 import { explainUnreachable, presetAt } from '../model/presets.ts';
@@ -26,6 +26,8 @@ export interface Connection {
   apiKey?: string;
   headers?: Record<string, string>;
   fetch: Fetch;
+  /** On the command line these calls go to OpenAI's address, real or simulated. */
+  standsForOpenAI?: boolean;
 }
 
 const chosen = signal(read('provider', shape));
@@ -66,17 +68,33 @@ function connect({ kind, baseURL, model, apiKey }: Settings): Connection {
     const simulated = simulatedProvider({ latencyMs: 400, tokenDelayMs: 6 });
     // No request leaves the page, and none could reach this name.
     const nowhere = 'https://simulated.invalid/v1';
-    return { label: 'Simulated model', isSimulated: true, model: 'simulated', baseURL: nowhere, fetch: simulated };
+    return {
+      label: 'Simulated model',
+      isSimulated: true,
+      model: 'simulated',
+      baseURL: nowhere,
+      fetch: simulated,
+      standsForOpenAI: true,
+    };
   }
   const real = { isSimulated: false, model, fetch: (url: string, init: RequestInit) => fetch(url, init) };
   if (kind === 'local' && local)
-    return { ...real, label: local.label, baseURL: new URL(local.baseURL, location.href).href };
+    return {
+      ...real,
+      label: local.label,
+      baseURL: new URL(local.baseURL, location.href).href,
+      standsForOpenAI: local.label === 'api.openai.com',
+    };
   const preset = presetAt(baseURL);
   const label = preset?.name ?? (URL.canParse(baseURL) ? new URL(baseURL).host : baseURL);
   return { ...real, label, baseURL, apiKey: apiKey || undefined, headers: preset?.headers };
 }
 
 export const connection = computed(() => connect(settings.value));
+
+/** A call's key holds its provider's name, so a trace of `stilt run` is reused only under the name that it had there. */
+export const hostOptions = ({ baseURL, apiKey, headers, standsForOpenAI }: Connection): HostOptions =>
+  standsForOpenAI ? { providers: { openai: { baseURL } } } : { baseURL, apiKey, headers };
 
 export const unreachableHelp = ({ baseURL }: Connection): string =>
   baseURL.startsWith(`${location.origin}/local/`)

@@ -5,7 +5,7 @@ import { type Resumable, StiltError, type Trace } from 'stilt';
 import { recoverAsked } from '../model/recover.ts';
 import { type Form, inputTexts, question } from './form.ts';
 import { limits } from './local.ts';
-import { connection } from './provider.ts';
+import { connection, hostOptions } from './provider.ts';
 
 /** Fills the form in as it was for the trace's run. False if only the knobs could be. */
 export function restoreRequest(form: Form, trace: Trace): boolean {
@@ -22,7 +22,7 @@ export function restoreRequest(form: Form, trace: Trace): boolean {
 
 /** Rehearses the run up to its first new call, which is not sent. */
 export async function wouldReuseNothing(form: Form, resume: Resumable): Promise<boolean> {
-  const { model, baseURL } = connection.value;
+  const target = { ...hostOptions(connection.value), model: connection.value.model };
   const rehearsal = new AbortController();
   const fetch = (): Promise<Response> => {
     rehearsal.abort();
@@ -30,7 +30,7 @@ export async function wouldReuseNothing(form: Form, resume: Resumable): Promise<
   };
   const request = { input: question.value, inputs: form.inputs.value, knobs: form.values.value, limits: limits.value };
   try {
-    await form.stilt.value?.run({ ...request, model, baseURL, resume, fetch, signal: rehearsal.signal });
+    await form.stilt.value?.run({ ...request, ...target, resume, fetch, signal: rehearsal.signal });
     return false;
   } catch (error) {
     // Any other failure comes before the first call in the real run too, which reports it.
@@ -45,6 +45,6 @@ export function explainNoReuse(trace: Trace | undefined): string {
   const cause =
     models.size > 0 && !models.has(model)
       ? `The last run called \`${[...models].join('`, `')}\`, and the model is now \`${model}\`.`
-      : 'The question, an input, a knob, a parameter or the first step differs from the last run’s.';
+      : 'The question, an input, a knob, the provider or the first step differs from the last run’s.';
   return `Nothing was run, since no call would be reused. ${cause} Run again makes every call anew.`;
 }

@@ -8,7 +8,7 @@ import { buildTimeline, type LiveNode } from '../model/timeline.ts';
 import type { TraceFile } from '../model/trace-file.ts';
 import { type Form, question } from './form.ts';
 import { limits } from './local.ts';
-import { areSettingsOpen, type Connection, connection, unreachableHelp } from './provider.ts';
+import { areSettingsOpen, type Connection, connection, hostOptions, unreachableHelp } from './provider.ts';
 
 export interface Progress {
   status: 'running' | 'done' | 'failed' | 'cancelled';
@@ -121,10 +121,10 @@ export class Run {
         throw error;
       }
     };
-    const { model, baseURL, apiKey, headers } = target;
+    const { model } = target;
     const fetch = this.#plainPrompt === undefined ? watched : sendingOnly(this.#plainPrompt, watched);
     const { signal } = this.#cancellation;
-    const options = { ...request, model, baseURL, apiKey, headers, fetch, signal, limits: limits.value };
+    const options = { ...request, ...hostOptions(target), model, fetch, signal, limits: limits.value };
     try {
       for await (const event of stilt.stream(options)) this.#take(event, elapsed());
     } catch (thrown) {
