@@ -71,7 +71,9 @@ test('a trace of each library stilt from `stilt run` is reused whole, with its o
   const tab = await visit(t);
   for (const [slug, source] of Object.entries(library)) {
     const [file, asked] = [join(folder, `${slug}.json`), `What does ${slug} make of this?`];
-    const inputs = compile(source).info.inputs.flatMap(({ name }) => ['--input', `${name}=The ${name}`]);
+    const inputs = compile(source)
+      .info.inputs.filter(({ optional }) => !optional)
+      .flatMap(({ name }) => ['--input', `${name}=The ${name}`]);
     const command = [join(dist, 'cli.js'), 'run', slug, asked, '--simulate', '--trace', file, ...inputs];
     await promisify(execFile)(process.execPath, command, { env: {} });
     await tab.page.evaluate((hash) => location.assign(hash), `#/studio/library/${slug}`);

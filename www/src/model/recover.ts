@@ -1,10 +1,11 @@
 // A trace has no record of what was asked, but its prompts hold it among text that the stilt accounts for.
 
-import type { Limits, PreviewEntry, Stilt, Trace } from 'stilt';
+import type { Limits, PreviewEntry, Stilt, StiltInfo, Trace } from 'stilt';
 import { attempt } from './attempt.ts';
 
 export interface Asked {
   question: string;
+  /** Empty if it was left out, and missing if no prompt shows it, as with a model's name. */
   inputs: Record<string, string>;
 }
 
@@ -55,11 +56,9 @@ function holdsInOrder(text: string, literals: string[]): boolean {
   });
 }
 
-function readPrompts(given: string[], stilt: Stilt, trace: Trace, limits: Limits): Reading[] {
-  const inputs = Object.fromEntries(given.map((name) => [name, gap(inputGapName(name))]));
-  const request = { input: gap(QUESTION), inputs, knobs: trace.knobs, limits, only: { depth: 0 } };
+function readPrompts(entries: PreviewEntry[], trace: Trace): Reading[] {
   const prompts = new Map(trace.nodes.map(({ id, prompt }) => [id, prompt]));
-  return (attempt(() => stilt.preview(request)).value ?? []).flatMap((entry) => {
+  return entries.flatMap((entry) => {
     const prompt = prompts.get(entry.id);
     return prompt === undefined ? [] : readGaps(entry, prompt);
   });
@@ -70,24 +69,36 @@ function agreedText(readings: Reading[], name: string): string | undefined {
   return texts.size === 1 ? [...texts][0] : undefined;
 }
 
-/** The inputs that a caller may have given. The fullest come first, or a gap would swallow the input after it. */
-function inputChoices({ info: { inputs } }: Stilt): string[][] {
-  return inputs
+/** What a caller may have left out. The fewest come first, or a gap would swallow the input after it. */
+const omissionsAmong = (inputs: StiltInfo['inputs']): string[][] =>
+  inputs
     .filter(({ optional }) => optional)
     .slice(0, MOST_OPTIONAL_INPUTS)
-    .reduce((sets, left) => sets.flatMap((set) => [set, set.filter((input) => input !== left)]), [inputs])
-    .map((set) => set.map(({ name }) => name))
-    .sort((a, b) => b.length - a.length);
-}
+    .reduce<string[][]>((sets, { name }) => sets.flatMap((set) => [set, [...set, name]]), [[]])
+    .sort((a, b) => a.length - b.length);
 
 /** Undefined unless the prompts leave no doubt. */
 export function recoverAsked(stilt: Stilt, trace: Trace, limits: Limits): Asked | undefined {
-  for (const given of inputChoices(stilt)) {
-    const readings = readPrompts(given, stilt, trace, limits);
+  const previewWithout = (omitted: string[]): PreviewEntry[] => {
+    const given = stilt.info.inputs.filter(({ name }) => !omitted.includes(name));
+    const inputs = Object.fromEntries(given.map(({ name }) => [name, gap(inputGapName(name))]));
+    const request = { input: gap(QUESTION), inputs, knobs: trace.knobs, limits, only: { depth: 0 } };
+    return attempt(() => stilt.preview(request)).value ?? [];
+  };
+  const fullest = previewWithout([]);
+  const shown = stilt.info.inputs.filter(({ name }) =>
+    fullest.some(({ prompt }) => prompt.includes(gap(inputGapName(name)))),
+  );
+
+  for (const omitted of omissionsAmong(shown)) {
+    const readings = readPrompts(previewWithout(omitted), trace);
     const found = new Set(readings.map(([name]) => name));
-    if (!given.every((name) => found.has(inputGapName(name)))) continue;
+    if (!shown.every(({ name }) => omitted.includes(name) || found.has(inputGapName(name)))) continue;
     const question = agreedText(readings, QUESTION);
-    const texts = given.map((name) => [name, agreedText(readings, inputGapName(name))]);
+    const texts = shown.map(({ name }) => [
+      name,
+      omitted.includes(name) ? '' : agreedText(readings, inputGapName(name)),
+    ]);
     if (question === undefined || texts.some(([, text]) => text === undefined)) return undefined;
     return { question, inputs: Object.fromEntries(texts) };
   }

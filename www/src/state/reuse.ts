@@ -13,9 +13,8 @@ export function restoreRequest(form: Form, trace: Trace): boolean {
   batch(() => {
     for (const [knob, value] of Object.entries(trace.knobs)) form.turn(knob, value);
     if (!asked) return;
-    const texts = form.fields.value.map(({ name }) => [name, asked.inputs[name] ?? ''] as const);
     question.value = asked.question;
-    inputTexts.value = new Map([...inputTexts.value, ...texts]);
+    inputTexts.value = new Map([...inputTexts.value, ...Object.entries(asked.inputs)]);
   });
   return asked !== undefined;
 }
