@@ -25,7 +25,7 @@ type Build = 'full' | 'edge';
 export const settings = parse(readFileSync(join(root, 'wasm-pack.toml'), 'utf8')) as {
   target: string;
   'out-dir': string;
-  builds: Record<Build, { cargo: string[]; 'wasm-opt': string[] }>;
+  builds: Record<Build, { cargo: string[]; rustc?: string[]; 'wasm-opt': string[] }>;
   budget: { 'edge-gzip-kb': number };
 };
 
@@ -80,8 +80,9 @@ function compile(build: Build, profile: string): string {
     `--remap-path-prefix=${probe('rustc', ['--print', 'sysroot'])}=rust`,
   ];
   const output = ['--target', settings.target, '--profile', profile, '--target-dir', targetDir];
+  const { cargo, rustc = [] } = settings.builds[build];
   // Cargo skips link-time optimisation when it also makes the rlib.
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...output, ...settings.builds[build].cargo], {
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...output, ...cargo, '--', ...rustc], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
   });
   return join(targetDir, settings.target, profile, 'stilt.wasm');
