@@ -41,3 +41,34 @@ fn json_values(text: &str) -> impl Iterator<Item = Json<'_>> {
 pub fn is_json(text: &str) -> bool {
     Json::parse(text).is_ok_and(|json| json.raw().starts_with(['{', '[']))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::{Extract, SplitBy};
+    use crate::plan::KnobValues;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn any_reply_is_read_without_a_panic(
+            text in r#"([0-9]{1,3}|[-−–.,/:：*_`"'’$(（)）\[\]{}#a分İ😀e \n\u{a0}]|\{,\}| of |Score|no|not |</?think>|</?a>){0,14}"#,
+        ) {
+            let choices = ["a", "no", "1", "İ"].map(String::from).into();
+            for rule in [Extract::Choice(choices), Extract::Tag("a".into())] {
+                extract(&rule, &text);
+            }
+            for label in [None, Some("Score".into())] {
+                if let Some(found) = extract(&Extract::Number(label), &text) {
+                    prop_assert!(found.value.parse::<f64>().is_ok(), "{}", found.value);
+                }
+            }
+            for by in [SplitBy::Lines, SplitBy::Json] {
+                split(&by, &KnobValues::resolve(&[], &[]), &text, true, 3);
+            }
+            vote(separate(&text, false).answer);
+        }
+    }
+}
