@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
             ("number", label) => {
                 self.name(label).map(|label| Extract::Number(Some(label.trim().trim_end_matches(':').into())))
             }
-            ("pattern", pattern) => self.pattern(pattern).map(Extract::Pattern),
+            ("pattern", pattern) => self.pattern(pattern).map(|regex| Extract::Pattern(regex.into())),
             ("tag", tag) => self.tag(tag).map(Extract::Tag),
             (_, pointer) => self.pointer(pointer).map(Extract::Json),
         }

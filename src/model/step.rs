@@ -1,3 +1,5 @@
+use std::cell::OnceCell;
+
 use regex_lite::Regex;
 use serde::Serialize;
 
@@ -137,11 +139,24 @@ pub enum Extract {
     /// A name without angle brackets.
     Tag(String),
     /// The value is the first group, or the whole match if there is none.
-    Pattern(Regex),
+    Pattern(Pattern),
     /// A JSON Pointer: empty, or starting with `/`.
     Json(String),
     /// Never empty, and no choice is blank.
     Choice(Vec<String>),
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub regex: Regex,
+    /// What finds its last match. The first reply makes it, so that checking a text does not.
+    pub every_match: OnceCell<Option<Regex>>,
+}
+
+impl From<Regex> for Pattern {
+    fn from(regex: Regex) -> Pattern {
+        Pattern { regex, every_match: OnceCell::new() }
+    }
 }
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use super::choice::{choice_in, choice_in_prose};
 use super::json_values;
 use super::numbers::{labelled_number, last_number};
 use crate::json::Json;
-use crate::model::Extract;
+use crate::model::{Extract, Pattern};
 
 #[derive(Debug, PartialEq)]
 pub struct Extracted {
@@ -52,8 +52,8 @@ pub fn format_for_extract(rule: &Extract) -> String {
             format!("End your reply with \"{label}: N\", where N is the number, in digits.")
         }
         Extract::Tag(tag) => format!("End your reply with your answer between <{tag}> and </{tag}>."),
-        Extract::Pattern(pattern) => {
-            format!("Your reply must contain text that matches this regular expression: {pattern}")
+        Extract::Pattern(Pattern { regex, .. }) => {
+            format!("Your reply must contain text that matches this regular expression: {regex}")
         }
         Extract::Json(pointer) if pointer.is_empty() => "Reply with valid JSON and nothing else.".into(),
         Extract::Json(pointer) => format!("Reply with valid JSON and nothing else. It must have a value at {pointer}."),
@@ -71,10 +71,10 @@ fn last_tagged<'a>(tag: &str, text: &'a str) -> Option<&'a str> {
 }
 
 /// One search after another may each read to the end of the text, so a single search steps over all the matches.
-fn last_match<'a>(pattern: &Regex, text: &'a str) -> Option<Captures<'a>> {
+fn last_match<'a>(Pattern { regex, every_match }: &Pattern, text: &'a str) -> Option<Captures<'a>> {
     // The line end closes a comment that the pattern may end in.
-    let every_match = Regex::new(&format!("^(?:(?s:.)*?({pattern}(?x)\n))+")).ok()?;
-    pattern.captures_at(text, every_match.captures(text)?.get(1)?.start())
+    let every_match = every_match.get_or_init(|| Regex::new(&format!("^(?:(?s:.)*?({regex}(?x)\n))+")).ok());
+    regex.captures_at(text, every_match.as_ref()?.captures(text)?.get(1)?.start())
 }
 
 #[cfg(test)]
@@ -107,16 +107,16 @@ mod tests {
 
     #[test]
     fn a_pattern_gives_its_group() {
-        let rule = Extract::Pattern(Regex::new(r"#(\d+)|none").unwrap());
+        let rule = Extract::Pattern(Regex::new(r"#(\d+)|none").unwrap().into());
         assert_eq!(value(&rule, "#1 then #22").unwrap(), "22");
         assert_eq!(value(&rule, "#1 then none").unwrap(), "none");
-        let commented = Extract::Pattern(Regex::new(r"(?x) = (\d) # a digit").unwrap());
+        let commented = Extract::Pattern(Regex::new(r"(?x) = (\d) # a digit").unwrap().into());
         assert_eq!(value(&commented, "=1 =2").unwrap(), "2");
     }
 
     #[test]
     fn a_branch_that_reads_to_the_end_is_not_tried_again_for_each_match() {
-        let rule = Extract::Pattern(Regex::new("a.*b|a(c)?").unwrap());
+        let rule = Extract::Pattern(Regex::new("a.*b|a(c)?").unwrap().into());
         assert_eq!(value(&rule, &("a".repeat(100_000) + "c")).unwrap(), "c");
     }
 
@@ -127,9 +127,9 @@ mod tests {
             pattern in r"((\^|\\b|\(\?i\))?(a|b|\.|\(a\|ab\)|\[\^a\])(\+|\+\?)?((a|b|\.)(\*|\*\?|\?)?){0,2}\$?\|){1,3}",
             text in "[abA é\n]{0,12}",
         ) {
-            let pattern = Regex::new(pattern.trim_end_matches('|')).unwrap();
+            let pattern = Pattern::from(Regex::new(pattern.trim_end_matches('|')).unwrap());
             let range = |found: Captures| found.get(0).unwrap().range();
-            prop_assert_eq!(last_match(&pattern, &text).map(range), pattern.captures_iter(&text).last().map(range));
+            prop_assert_eq!(last_match(&pattern, &text).map(range), pattern.regex.captures_iter(&text).last().map(range));
         }
     }
 }
