@@ -39,6 +39,9 @@ export class Form {
     return Object.fromEntries(texts.filter(([, text]) => text));
   });
 
+  /** What a run of it asks. */
+  readonly request = computed(() => ({ input: question.value, inputs: this.inputs.value, knobs: this.values.value }));
+
   /** Why it cannot run as it stands. */
   readonly obstacle = computed((): string | undefined => {
     const hosted = this.structure.value?.steps.find(({ type }) => type === 'function');

@@ -27,7 +27,7 @@ export async function wouldReuseNothing(form: Form, resume: Resumable): Promise<
     rehearsal.abort();
     return Promise.reject(rehearsal.signal.reason);
   };
-  const request = { input: question.value, inputs: form.inputs.value, knobs: form.values.value, limits: limits.value };
+  const request = { ...form.request.value, limits: limits.value };
   try {
     await form.stilt.value?.run({ ...request, ...target, resume, fetch, signal: rehearsal.signal });
     return false;

@@ -6,7 +6,7 @@ import { directPrompt, directStilt, sendingOnly } from '../model/direct.ts';
 import { messageOf } from '../model/format.ts';
 import { buildTimeline, type LiveNode } from '../model/timeline.ts';
 import type { TraceFile } from '../model/trace-file.ts';
-import { type Form, question } from './form.ts';
+import type { Form } from './form.ts';
 import { limits } from './local.ts';
 import { areSettingsOpen, type Connection, connection, hostOptions, unreachableHelp } from './provider.ts';
 
@@ -72,10 +72,10 @@ export class Run {
     areSettingsOpen.value = !target.model;
     if (!stilt || !target.model) return undefined;
     const run = new Run(target.model, target.isSimulated, stilt);
-    const [input, inputs] = [question.value, form.inputs.value];
+    const { input, inputs, knobs } = form.request.value;
     run.#resumed = resume;
     if (direct) run.#plainPrompt = directPrompt(input, inputs);
-    void run.#follow(stilt, target, direct ? { input } : { input, inputs, knobs: form.values.value, resume });
+    void run.#follow(stilt, target, direct ? { input } : { input, inputs, knobs, resume });
     return run;
   }
 
