@@ -43,7 +43,7 @@ pub fn choice_in_prose<'a>(choices: &'a [String], text: &str) -> Option<&'a str>
     let (before, after) = (&lower[..end - length], &lower[end..]);
     let is_verdict =
         !before.trim_end_matches(is_markup).ends_with(char::is_alphanumeric) && !after.contains(char::is_alphanumeric);
-    // "Yes, there are no errors" means its first word, and "Yes, though on reflection no" its last.
+    // "Yes, there are no errors" means its first word and "Yes, though on reflection no" its last, so both are in doubt.
     let rival = opening.filter(|opening| *opening != choice && end - length > lead);
     if ends_in_denial(before) { rival } else { (is_verdict || rival.is_none()).then_some(choice) }
 }

@@ -115,7 +115,7 @@ fn end_of_scale(text: &str, from: usize) -> Option<usize> {
 }
 
 fn plain_spelling(written: &str) -> String {
-    let unsigned = written.trim_start_matches(['-', '−', '–']);
+    let unsigned = MINUS_SIGNS.iter().find_map(|sign| written.strip_prefix(sign)).unwrap_or(written);
     let sign = if unsigned.len() < written.len() { "-" } else { "" };
     let has_decimal_comma = unsigned
         .rsplit_once(',')

@@ -40,9 +40,9 @@ fn unopened_close(content: &str) -> Option<usize> {
     // No answer starts with the end of a quotation, of a bracket or of the markup that the tag stands in.
     let is_enclosed = after.starts_with([')', ',', '.', ';', ':', '”', '’', '，', '。', '」'])
         || !follows_sentence && (after.starts_with(['"', '\'']) || before.ends_with('*') && after.starts_with('*'));
-    let is_unspaced = |char: Option<char>| char.is_some_and(|char| !char.is_ascii() && char.is_alphanumeric());
+    let is_foreign_letter = |char: Option<char>| char.is_some_and(|char| !char.is_ascii() && char.is_alphanumeric());
     let is_in_sentence = before.ends_with(' ') && !(follows_sentence && (ends_line || !after.is_empty()))
-        || is_unspaced(before.chars().next_back()) && is_unspaced(after.chars().next());
+        || is_foreign_letter(before.chars().next_back()) && is_foreign_letter(after.chars().next());
     let starts_sentence = before.is_empty() && after.starts_with(' ');
     (!before.contains(OPEN) && !is_in_code && !is_enclosed && !is_in_sentence && !starts_sentence).then_some(at)
 }

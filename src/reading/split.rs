@@ -32,6 +32,7 @@ pub fn split<'a>(by: &SplitBy, knobs: &KnobValues, text: &'a str, is_reply: bool
         SplitBy::Json => {
             let array = last_array(text);
             array.iter().flatten().filter(|item| !item.is_null()).for_each(|item| add(item.plain()));
+            // `[ ]` is more likely the box of a checklist.
             items.is_empty_list = array.is_some_and(|array| array.is_empty()) && text.contains("[]");
         }
         SplitBy::Chars(size) => {
