@@ -102,3 +102,9 @@ fn exits_and_loops() {
     quiet(&format!("loops: 3\n{}", prompted("stopIf: { not: retry }")));
     quiet(&format!("loops: 1\n{}", prompted("")));
 }
+
+#[test]
+fn an_unreadable_key_after_a_prompt_is_not_taken_for_part_of_it() {
+    let source = step("systemPrompt: >-\n  List them.\nsplit: { by: lines, max: \"\0\" }\n\nname: B");
+    assert_eq!(codes(&source), ["yaml_syntax"]);
+}

@@ -37,6 +37,10 @@ pub fn check(checker: &mut Checker) -> bool {
         if let Some(key) = KEYS.iter().find(is_swallowed).filter(|key| step.object.get(key).is_none()) {
             let from = block.to - last_line.len();
             let indent = " ".repeat(prompt.key.span.from - text.line_start(prompt.key.span.from));
+            // A line that could not be read is cut out, and the block before it then seems to reach over it.
+            if from - line_start <= indent.len() {
+                continue;
+            }
             checker
                 .report
                 .add(
